@@ -1,0 +1,46 @@
+import type { Json, JsonObject } from "./json/value.ts";
+
+/** What an agent wants to do. */
+export interface Call {
+  tool: string;
+  args: JsonObject;
+  server?: string | undefined;
+  /** The absolute folder in which the tool resolves relative paths. */
+  cwd?: string | undefined;
+  /** Supplied by trusted code, never by the model. An approval covers it. */
+  context?: Json | undefined;
+  /**
+   * Marks a protocol's own read, such as MCP's `resources/read`, whose method stands in `tool`.
+   * The `tools` section does not govern it; run state and the checks on its arguments do.
+   */
+  builtIn?: boolean | undefined;
+}
+
+/** What one call takes from one budget. Amounts are exact decimal text. */
+export interface Charge {
+  budget: string;
+  amount: string;
+  limit: string;
+  per: Period;
+  /** The argument that the amount came from, or `tool`. */
+  field: string;
+  /** `file:line` of the budget. */
+  rule: string;
+}
+
+export const PERIODS = ["run", "minute", "hour", "day"] as const;
+export type Period = (typeof PERIODS)[number];
+
+/** Durations are milliseconds. */
+export interface RunLimits {
+  lease?: number | undefined;
+  deadline?: number | undefined;
+  /** Absent when halting is off. */
+  halt?: { denials: number } | undefined;
+}
+
+/** Durations are milliseconds. */
+export interface ApprovalLimits {
+  wait: number;
+  expires: number;
+}

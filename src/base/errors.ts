@@ -1,0 +1,16 @@
+export type ErrorCode = "bad_usage" | "not_found" | "refused" | "policy_invalid" | "store_unavailable";
+
+/** A failure that its message explains to a user. Anything else that is thrown is a bug. */
+export class GatelatchError extends Error {
+  override name = "GatelatchError";
+  readonly code: ErrorCode;
+
+  constructor(code: ErrorCode, message: string, options?: ErrorOptions) {
+    super(message, options);
+    this.code = code;
+  }
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}

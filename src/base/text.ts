@@ -1,0 +1,33 @@
+// Controls, format characters (direction marks, zero widths, tags), blank fillers, odd spaces and unassigned code points.
+const INVISIBLE = /[\p{C}\p{Default_Ignorable_Code_Point}\u2800]|(?! )\p{Z}/gu;
+
+/** Spells out every character that a person could not see, or that a terminal would obey. */
+export function visible(text: string): string {
+  return text.replace(INVISIBLE, (character) => {
+    if (character === "\n") return "\\n";
+    if (character === "\t") return "\\t";
+    if (character === "\r") return "\\r";
+    return `\\u{${character.codePointAt(0)?.toString(16)}}`;
+  });
+}
+
+/** JSON text with the same meaning, and nothing in it that is invisible or that a terminal would obey. */
+export function visibleJson(json: string): string {
+  const escapeUnit = (unit: string) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  return json.replace(INVISIBLE, (character) =>
+    character === "\n" ? character : character.replace(/[^]/g, escapeUnit),
+  );
+}
+
+/** The form in which a lenient reader compares names: no case, width, separators or invisible characters. */
+export function foldName(name: string): string {
+  return name
+    .normalize("NFKC")
+    .toUpperCase()
+    .toLowerCase()
+    .replace(/[\s\p{C}_-]|\u0307/gu, "");
+}
+
+export function plural(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? "" : "s"}`;
+}

@@ -1,0 +1,104 @@
+import type { ApprovalLimits, Call, Period, RunLimits } from "../base/call.ts";
+import type { Code, Verdict } from "../base/decision.ts";
+import type { JsonObject } from "../base/json/value.ts";
+
+export const ROLES = ["text", "read-path", "write-path", "url", "host", "shell", "secret", "any"] as const;
+export type Role = (typeof ROLES)[number];
+
+export type SecretAction = "deny" | "ask" | "off";
+
+/** A setting and where it was written, as `gatelatch.yaml:24`. */
+export interface Placed<T> {
+  value: T;
+  rule: string;
+}
+
+/** A `paths` entry as typed, with the absolute folder of the file that holds it. */
+export interface PathEntry extends Placed<string> {
+  folder: string;
+}
+
+export interface PathsData {
+  /** Whether any file has `read` or `write`, even an empty list. If not, there are no roots. */
+  rooted: boolean;
+  /** Where the section stands, for a path that no entry covers. */
+  rule: string;
+  read: PathEntry[];
+  write: PathEntry[];
+  deny: PathEntry[];
+  base?: PathEntry;
+}
+
+export interface NetworkData {
+  /** Absent means any public host; an empty list means none. */
+  allow?: Placed<Placed<string>[]>;
+  deny: Placed<string>[];
+  private: Placed<string>[];
+  http: Placed<string>[];
+  /** Address ranges that a VPN's resolver hands out for public names. */
+  synthetic: Placed<string>[];
+}
+
+export interface ArgumentData {
+  name: string;
+  role?: Role;
+  schema?: JsonObject;
+  optional: boolean;
+  rule: string;
+}
+
+export interface ConditionData {
+  when: string;
+  action: "ask" | "deny";
+  message?: string;
+  rule: string;
+}
+
+/** One entry of `tools`. */
+export interface ToolData {
+  pattern: string;
+  rule: string;
+  action?: Verdict;
+  readonly?: boolean;
+  /** The tool may move, delete or search everything inside a folder that it is given. */
+  recursive?: boolean;
+  secrets?: Placed<SecretAction>;
+  /** `ask` puts a loopback destination to a person in place of refusing it. */
+  loopback?: Placed<"ask" | "deny">;
+  roles: Record<string, Role>;
+  args?: Placed<ArgumentData[]>;
+  rules: ConditionData[];
+  /** `amount` is a decimal, or a CEL expression such as `args.amount`. */
+  spend: { budget: string; amount: string; rule: string }[];
+}
+
+export interface BudgetData {
+  /** Exact decimal text. */
+  limit: string;
+  per: Period;
+  rule: string;
+}
+
+export interface ExampleData {
+  call: Call;
+  expect: Verdict;
+  codes: Code[];
+  rule: string;
+}
+
+/** A valid policy with `extends` resolved and defaults filled in. It is plain JSON, so it can be cached. */
+export interface PolicyData {
+  /** The absolute path of every file that it was read from, its own first. Presets are not files. */
+  files: string[];
+  mode: "enforce" | "observe";
+  default: Placed<"ask" | "deny">;
+  /** The entries of each file or preset, the extending file before what it extends. */
+  tools: ToolData[][];
+  paths: PathsData;
+  network: NetworkData;
+  secrets: Placed<SecretAction>;
+  budgets: Record<string, BudgetData>;
+  run: RunLimits;
+  approvals: ApprovalLimits;
+  examples: ExampleData[];
+}

@@ -1,0 +1,36 @@
+import type { Verdict } from "../base/decision.ts";
+import type { ArgumentList } from "./arguments.ts";
+import type { Condition, Spend } from "./conditions.ts";
+import type { Placed, PolicyData, Role, SecretAction } from "./data.ts";
+import type { NetworkRules } from "./network.ts";
+import type { PathRules } from "./paths.ts";
+
+/** Everything that a policy says about one tool, drawn from all the entries that match it. */
+export interface ToolRule {
+  action: Placed<Verdict>;
+  /** The entry whose action applies; absent when it is the policy's `default`. */
+  pattern: string | undefined;
+  readonly: boolean;
+  /** Absent when the policy does not say. */
+  recursive: boolean | undefined;
+  secrets: Placed<SecretAction>;
+  loopback: Placed<"ask" | "deny"> | undefined;
+  /** Roles from `roles` and `args`, by name or dotted path with no indexes: `path`, `files.path`. */
+  roles: ReadonlyMap<string, Role>;
+  /** Each list must hold. */
+  args: readonly ArgumentList[];
+  rules: readonly Condition[];
+  spend: readonly Spend[];
+}
+
+/** A policy that is ready to judge calls. */
+export interface Policy {
+  data: PolicyData;
+  /** Where the first `SERVER/NAME` entry stands, if there is one. */
+  namesServers: string | undefined;
+  paths: PathRules;
+  network: NetworkRules;
+  toolRule(server: string | undefined, tool: string): ToolRule;
+  /** The rule for a protocol's own reads: allowed and read-only, with the general checks. */
+  builtInRule: ToolRule;
+}
