@@ -15,7 +15,7 @@ export function visible(text: string): string {
 export function visibleJson(json: string): string {
   const escapeUnit = (unit: string) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`;
   return json.replace(INVISIBLE, (character) =>
-    character === "\n" ? character : character.replace(/[^]/g, escapeUnit),
+    character === "\n" ? character : character.replace(/./gs, escapeUnit),
   );
 }
 
