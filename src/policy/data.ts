@@ -7,6 +7,17 @@ export type Role = (typeof ROLES)[number];
 
 export type SecretAction = "deny" | "ask" | "off";
 
+/** The text of one policy file. */
+export interface PolicySource {
+  text: string;
+  /** As rules and errors show it: `gatelatch.yaml`. */
+  name: string;
+  /** The absolute folder at which its relative entries start. */
+  folder: string;
+  /** Absolute, if it is a file. */
+  path?: string;
+}
+
 /** A setting and where it was written, as `gatelatch.yaml:24`. */
 export interface Placed<T> {
   value: T;
@@ -94,6 +105,8 @@ export interface PolicyData {
   default: Placed<"ask" | "deny">;
   /** The entries of each file or preset, the extending file before what it extends. */
   tools: ToolData[][];
+  /** For each list in `tools`, the indexes of the lists that it extends directly. */
+  extended: number[][];
   paths: PathsData;
   network: NetworkData;
   secrets: Placed<SecretAction>;
