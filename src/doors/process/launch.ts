@@ -1,0 +1,66 @@
+import { type ChildProcess, spawn as spawnDirectly } from "node:child_process";
+import { closeSync, constants, openSync } from "node:fs";
+import { GatelatchError, messageOf } from "../../base/errors.ts";
+import { visible } from "../../base/text.ts";
+
+export interface LaunchOptions {
+  /** For stdin and stdout. The child always shares this process's stderr. */
+  stdio: "pipe" | "inherit";
+  /** Added to the inherited environment. */
+  env?: Record<string, string>;
+}
+
+const GATE_SECRETS = new Set(["GATELATCH_TOKEN", "GATELATCH_TOKEN_FILE", "GATELATCH_STORE"]);
+const LONGEST_SHOWN_COMMAND = 200;
+
+const onWindows = process.platform === "win32";
+// Node alone neither searches PATHEXT nor starts `.cmd` files.
+const spawn = onWindows ? (await import("cross-spawn")).default : spawnDirectly;
+
+export function launch(command: string, args: string[], { stdio, env }: LaunchOptions): ChildProcess {
+  return spawn(command, args, {
+    stdio: [stdio, stdio, "inherit"],
+    env: { ...inheritedEnvironment(), ...env },
+    // A session of its own marks even the child's orphans as ours, but would cost an interactive child its terminal.
+    detached: !onWindows && (stdio === "pipe" || !hasTerminal()),
+    windowsHide: stdio === "pipe",
+  });
+}
+
+export function launchError(command: string, cause: unknown): GatelatchError {
+  const shown = command.length > LONGEST_SHOWN_COMMAND ? `${command.slice(0, LONGEST_SHOWN_COMMAND)}…` : command;
+  const message = `Could not start \`${visible(shown)}\`: ${explain(command, cause)}`;
+  return new GatelatchError("bad_usage", message, { cause });
+}
+
+function explain(command: string, cause: unknown): string {
+  if (command === "") return "the command is empty. Name the program to run.";
+  switch ((cause as NodeJS.ErrnoException).code) {
+    case "ENOENT":
+    case "ENOTDIR":
+      return command.includes(" ")
+        ? "it was not found. Check the path, and give the program and each argument as separate words."
+        : "it, or the interpreter on its first line, was not found. Install it, or give its full path.";
+    case "EACCES":
+      return "it is not an executable file. Check the path and its permissions.";
+    case "E2BIG":
+    case "ENAMETOOLONG":
+      return "the command line is too long for this system. Shorten it.";
+    default:
+      return visible(messageOf(cause));
+  }
+}
+
+function inheritedEnvironment(): NodeJS.ProcessEnv {
+  const isSecret = (name: string) => GATE_SECRETS.has(onWindows ? name.toUpperCase() : name);
+  return Object.fromEntries(Object.entries(process.env).filter(([name]) => !isSecret(name)));
+}
+
+function hasTerminal(): boolean {
+  try {
+    closeSync(openSync("/dev/tty", constants.O_RDONLY | constants.O_NONBLOCK));
+    return true;
+  } catch {
+    return false;
+  }
+}
