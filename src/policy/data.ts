@@ -5,7 +5,9 @@ import type { JsonObject } from "../base/json/value.ts";
 export const ROLES = ["text", "read-path", "write-path", "url", "host", "shell", "secret", "any"] as const;
 export type Role = (typeof ROLES)[number];
 
-export type SecretAction = "deny" | "ask" | "off";
+/** From the loosest to the strictest. */
+export const SECRET_ACTIONS = ["off", "ask", "deny"] as const;
+export type SecretAction = (typeof SECRET_ACTIONS)[number];
 
 /** The text of one policy file. */
 export interface PolicySource {

@@ -1,0 +1,132 @@
+import { parseDuration } from "../../base/duration.ts";
+import type { BudgetData, ExampleData, NetworkData, PathEntry, Placed, PolicyData, ToolData } from "../data.ts";
+import { hostEntryProblem } from "../network.ts";
+import { pathEntryProblem } from "../paths.ts";
+import type { ExampleEntry, PolicyFile } from "./schema.ts";
+import type { Spot } from "./spot.ts";
+import { readTool } from "./tools.ts";
+import { readDecimal, readObject, readSecrets } from "./values.ts";
+
+/** The settings that have one value. Each is absent if the file does not give it. */
+export interface Settings {
+  mode?: PolicyData["mode"];
+  default?: PolicyData["default"];
+  secrets?: PolicyData["secrets"];
+  base?: PathEntry;
+  lease?: number;
+  deadline?: number;
+  /** Infinite when halting is off. */
+  denials?: number;
+  wait?: number;
+  expires?: number;
+}
+
+/** What one file or preset says itself. */
+export interface Layer {
+  root: Spot<PolicyFile>;
+  /** The layers that it extends directly. */
+  extended: Layer[];
+  settings: Settings;
+  tools: ToolData[];
+  paths: Partial<Record<"read" | "write" | "deny", PathEntry[]>>;
+  network: Partial<Record<keyof NetworkData, Placed<Placed<string>[]>>>;
+  budgets: Map<string, BudgetData>;
+  examples: ExampleData[];
+}
+
+export async function readLayer(root: Spot<PolicyFile>, extended: Layer[]): Promise<Layer> {
+  const budgets = (root.get("budgets")?.members() ?? []).map(([name, budget]): [string, BudgetData] => [
+    name,
+    { limit: readDecimal(budget.required("limit")), per: budget.required("per").scalar, rule: budget.rule },
+  ]);
+  return {
+    root,
+    extended,
+    settings: readSettings(root),
+    tools: await Promise.all((root.get("tools")?.members() ?? []).map(([key, entry]) => readTool(key, entry))),
+    paths: readPaths(root),
+    network: await readNetwork(root),
+    budgets: new Map(budgets),
+    examples: (root.get("examples")?.items() ?? []).flatMap(readExample),
+  };
+}
+
+function readSettings(root: Spot<PolicyFile>): Settings {
+  const [run, approvals] = [root.get("run"), root.get("approvals")];
+  const base = root.get("paths")?.get("base");
+  const halt = run?.get("halt");
+  const halts = halt?.scalar === undefined;
+  return {
+    mode: root.get("mode")?.scalar,
+    default: root.get("default")?.placed,
+    secrets: readSecrets(root.get("secrets")),
+    base: base && readPath("base", base),
+    lease: readLifetime(run?.get("lease"), "Leave `lease` out for no idle limit."),
+    deadline: readLifetime(run?.get("deadline"), "Leave `deadline` out for no limit."),
+    denials: halts ? halt?.get("denials")?.scalar : Number.POSITIVE_INFINITY,
+    wait: readDuration(approvals?.get("wait")),
+    expires: readLifetime(approvals?.get("expires"), "Give a person time to answer, such as 15m."),
+  };
+}
+
+function readDuration(spot: Spot<string | 0> | undefined): number | undefined {
+  return spot && (parseDuration(spot.node.text) ?? 0);
+}
+
+function readLifetime(spot: Spot<string | 0> | undefined, advice: string): number | undefined {
+  const milliseconds = readDuration(spot);
+  if (milliseconds === 0) spot?.report(`With a limit of zero it would end as soon as it began. ${advice}`);
+  return milliseconds;
+}
+
+function readPath(list: "read" | "write" | "deny" | "base", entry: Spot<string>): PathEntry {
+  entry.report(pathEntryProblem(list, entry.scalar));
+  return { ...entry.placed, folder: entry.reading.source.folder };
+}
+
+function readPaths(root: Spot<PolicyFile>): Layer["paths"] {
+  const paths: Layer["paths"] = {};
+  for (const list of ["read", "write", "deny"] as const) {
+    const entries = root.get("paths")?.get(list)?.items();
+    paths[list] = entries?.map((entry) => readPath(list, entry));
+  }
+  return paths;
+}
+
+async function readNetwork(root: Spot<PolicyFile>): Promise<Layer["network"]> {
+  const network: Layer["network"] = {};
+  for (const list of ["allow", "deny", "private", "http", "synthetic"] as const) {
+    const spot = root.get("network")?.get(list);
+    if (!spot) continue;
+    const entries = spot.items();
+    for (const entry of entries) entry.report(await hostEntryProblem(list, entry.scalar));
+    network[list] = { value: entries.map(({ placed }) => placed), rule: spot.rule };
+  }
+  return network;
+}
+
+function readExample(example: Spot<ExampleEntry>): ExampleData | [] {
+  type Parts = NonNullable<ExampleEntry["call"]>;
+  const part = <K extends keyof Parts>(key: K) => example.get("call")?.get(key) ?? example.get(key);
+  const tool = (part("tool") ?? part("name"))?.scalar;
+  const expect = (example.get("expect") ?? example.get("verdict"))?.scalar;
+  if (tool === undefined || expect === undefined) {
+    const explained = example.node.damaged || example.get("call")?.node.damaged;
+    if (!explained) example.report("An example needs `tool` and `expect`, as in `{ tool: pay, expect: ask }`.");
+    return [];
+  }
+  const args = readObject((part("args") ?? part("arguments"))?.members() ?? []);
+  const cwd = part("cwd")?.scalar;
+  const isRelative = cwd !== undefined && !/^(?:[/\\]|[A-Za-z]:)/.test(cwd);
+  return {
+    call: {
+      tool,
+      args,
+      server: part("server")?.scalar,
+      cwd: isRelative ? `${example.reading.source.folder}/${cwd}` : cwd,
+    },
+    expect,
+    codes: (example.get("codes")?.items() ?? []).map(({ scalar }) => scalar),
+    rule: example.rule,
+  };
+}

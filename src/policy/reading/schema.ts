@@ -1,0 +1,168 @@
+import * as v from "valibot";
+import { PERIODS } from "../../base/call.ts";
+import { CODES, type Code, VERDICTS } from "../../base/decision.ts";
+import { DURATION, DURATION_HINT } from "../../base/duration.ts";
+import { ROLES } from "../data.ts";
+
+// A message here is the advice that follows "`mode` cannot be `x`." Nothing here transforms its input.
+
+const about = <S extends v.GenericSchema>(description: string, schema: S) => v.pipe(schema, v.description(description));
+const setting = <S extends v.GenericSchema>(description: string, schema: S) => v.optional(about(description, schema));
+/** A map or list, which may be left empty, as it is when all of its lines are commented out. */
+const section = <S extends v.GenericSchema>(description: string, schema: S) => setting(description, v.nullable(schema));
+const listOf = <S extends v.GenericSchema>(item: S) => v.union([v.array(item), item]);
+const mapOf = <S extends v.GenericSchema>(value: S) => v.record(v.string(), value);
+
+const text = v.pipe(v.string(), v.nonEmpty("It cannot be empty."));
+const texts = listOf(text);
+const verdict = v.picklist(VERDICTS);
+// Programs that follow YAML 1.1 save `off` as `false`.
+const secrets = v.union([v.picklist(["deny", "ask", "off"]), v.literal(false)]);
+const role = v.picklist(ROLES.filter((name) => name !== "shell"));
+const amount = v.union([v.number(), text]);
+const USE_DURATION = `Use ${DURATION_HINT}.`;
+const duration = v.union([v.pipe(v.string(), v.regex(DURATION, USE_DURATION)), v.literal(0)], USE_DURATION);
+const USE_COUNT = "Use a whole number, 1 or more.";
+
+const argument = v.union([
+  role,
+  v.looseObject({
+    role: setting("What the value is, and so which checks it gets.", role),
+    optional: setting("The argument may be absent.", v.boolean()),
+  }),
+]);
+
+const condition = v.strictObject({
+  when: about("A CEL condition, such as `args.amount > 5000`. One that fails to evaluate denies the call.", text),
+  action: about(
+    "What happens when it holds.",
+    v.picklist(["ask", "deny"], "A rule can only tighten: use `ask` or `deny`."),
+  ),
+  message: setting("Shown to the agent and to the person who approves.", text),
+});
+
+const tool = v.strictObject({
+  action: setting("The verdict. Without it, this entry only adds constraints.", verdict),
+  readonly: setting("Paths recognised in its arguments count as read, not written.", v.boolean()),
+  recursive: setting("It may move, delete or search everything inside a folder that it is given.", v.boolean()),
+  secrets: setting("What a secret in its arguments does, in place of the policy's `secrets`.", secrets),
+  loopback: setting(
+    "`ask` puts a loopback destination to a person in place of refusing it.",
+    v.picklist(["ask", "deny"]),
+  ),
+  roles: section("Roles for single fields, by name or dotted path. Other fields stay permitted.", mapOf(role)),
+  args: section(
+    "Every argument that it may take, each with a role or a JSON Schema. Others are refused.",
+    mapOf(argument),
+  ),
+  rules: section("Conditions that make a call ask or be denied.", listOf(condition)),
+  spend: section("What each call takes from each budget: a number, or CEL such as `args.amount`.", mapOf(amount)),
+});
+
+const call = {
+  tool: setting("The tool's name.", text),
+  name: setting("Another way to write `tool`.", text),
+  args: section("The call's arguments.", v.looseObject({})),
+  arguments: section("Another way to write `args`.", v.looseObject({})),
+  server: setting("The server's name.", text),
+  cwd: setting("The folder in which the tool resolves relative paths.", text),
+};
+
+const example = v.strictObject({
+  ...call,
+  call: setting("The call, if its parts are not written beside `expect`.", v.strictObject(call)),
+  expect: setting("The verdict that the call must get.", verdict),
+  verdict: setting("Another way to write `expect`.", verdict),
+  codes: section("Violation codes that the decision must hold.", listOf(v.picklist(Object.keys(CODES) as Code[]))),
+});
+
+const USE_VERSION = "This release reads `version: 1`.";
+
+/** The shape of a policy file. It checks files, and the JSON Schema for editors is generated from it. */
+export const policyFile = v.strictObject({
+  $schema: setting("Where an editor finds this schema.", v.string()),
+  version: about("The format's version.", v.union([v.literal(1), v.literal("1")], USE_VERSION)),
+  extends: section(
+    "Built-in presets, or other policy files relative to this one.",
+    listOf(
+      v.union([
+        text,
+        v.strictObject({
+          preset: about("A built-in preset.", text),
+          server: setting("The one server that the preset applies to.", text),
+        }),
+      ]),
+    ),
+  ),
+  mode: setting("`observe` only records what `enforce` would have done.", v.picklist(["enforce", "observe"])),
+  default: setting(
+    "The verdict for a tool that `tools` does not name. Default: deny.",
+    v.picklist(["deny", "ask"], 'Use `deny` or `ask`. To allow every tool, put `"*": allow` under `tools`.'),
+  ),
+  tools: section("Entries by NAME or SERVER/NAME, where * is a wildcard.", mapOf(v.union([verdict, tool]))),
+  paths: section(
+    "Which files tools may use. Relative entries start at this file's folder.",
+    v.strictObject({
+      read: section("Folders and files that may be read.", texts),
+      write: section("Folders and files that may be written, and read.", texts),
+      deny: section("Paths and globs that may be neither read nor written.", texts),
+      base: setting("Where tools resolve relative paths, if a call has no cwd.", text),
+    }),
+  ),
+  network: section(
+    "Which destinations tools may be sent to.",
+    v.strictObject({
+      allow: section("The only hosts permitted. Default: any public host.", texts),
+      deny: section("Hosts that are always refused.", texts),
+      private: section("Hosts or CIDR ranges that may be non-public.", texts),
+      http: section("Hosts that may use plain HTTP.", texts),
+      synthetic: section("Address ranges that a VPN's resolver hands out for public names.", texts),
+    }),
+  ),
+  secrets: setting("What a secret in a call's arguments does. Default: deny.", secrets),
+  budgets: section(
+    "Named limits that tools spend from.",
+    mapOf(
+      v.strictObject({
+        limit: about("The most that may be spent, in plain digits.", amount),
+        per: about("A run, or a rolling period.", v.picklist(PERIODS)),
+      }),
+    ),
+  ),
+  run: section(
+    "How long a run lasts.",
+    v.strictObject({
+      lease: setting("How long a run may stay idle. Default: no limit.", duration),
+      deadline: setting("How long a run may last in all. Default: no limit.", duration),
+      halt: section(
+        "When repeated refusals pause the run, or `off`.",
+        v.union(
+          [
+            v.strictObject({
+              denials: setting(
+                "Refusals of one tool in a row. Default: 10.",
+                v.pipe(v.number(), v.integer(USE_COUNT), v.minValue(1, USE_COUNT)),
+              ),
+            }),
+            v.literal("off"),
+            v.literal(false),
+          ],
+          "Use `off`, or a map such as `{ denials: 10 }`.",
+        ),
+      ),
+    }),
+  ),
+  approvals: section(
+    "How calls wait for a person.",
+    v.strictObject({
+      wait: setting("How long a call is held for an answer. Default: 45s.", duration),
+      expires: setting("How long a request or its approval lasts. Default: 15m.", duration),
+    }),
+  ),
+  examples: section("Calls and the verdicts that they must get, run by `gatelatch test`.", listOf(example)),
+});
+
+export type PolicyFile = v.InferInput<typeof policyFile>;
+export type ToolEntry = v.InferInput<typeof tool> | v.InferInput<typeof verdict>;
+export type ArgumentEntry = v.InferInput<typeof argument>;
+export type ExampleEntry = v.InferInput<typeof example>;

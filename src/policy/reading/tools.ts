@@ -1,0 +1,65 @@
+import { visible } from "../../base/text.ts";
+import { schemaProblem } from "../arguments.ts";
+import { expressionProblem } from "../conditions.ts";
+import type { ArgumentData, ToolData } from "../data.ts";
+import type { ArgumentEntry, ToolEntry } from "./schema.ts";
+import type { Spot } from "./spot.ts";
+import { readDecimal, readObject, readSecrets } from "./values.ts";
+
+export async function readTool(pattern: string, entry: Spot<ToolEntry>): Promise<ToolData> {
+  entry.reportKey(patternProblem(pattern));
+  const tool: ToolData = {
+    pattern,
+    rule: entry.rule,
+    action: entry.scalar ?? entry.get("action")?.scalar,
+    readonly: entry.get("readonly")?.scalar,
+    recursive: entry.get("recursive")?.scalar,
+    secrets: readSecrets(entry.get("secrets")),
+    loopback: entry.get("loopback")?.placed,
+    roles: Object.fromEntries((entry.get("roles")?.members() ?? []).map(([field, role]) => [field, role.scalar])),
+    rules: [],
+    spend: [],
+  };
+  const args = entry.get("args");
+  if (args) {
+    const value = await Promise.all(args.members().map(([name, argument]) => readArgument(name, argument)));
+    tool.args = { value, rule: args.rule };
+  }
+  // With an argument left out for a fault of its own, an expression that uses it would be blamed too.
+  const declared = args?.node.damaged ? undefined : tool.args?.value;
+  for (const rule of entry.get("rules")?.items() ?? []) {
+    const when = rule.required("when");
+    when.report(await expressionProblem("when", when.scalar, declared));
+    const action = rule.required("action").scalar;
+    tool.rules.push({ when: when.scalar, action, message: rule.get("message")?.scalar, rule: rule.rule });
+  }
+  for (const [budget, amount] of entry.get("spend")?.members() ?? []) {
+    const { text } = amount.node;
+    const isNumber = typeof amount.scalar === "number" || /^[-+]?[\d.,_]+$/.test(text);
+    if (!isNumber) amount.report(await expressionProblem("amount", text, declared));
+    tool.spend.push({ budget, amount: isNumber ? readDecimal(amount) : text, rule: amount.rule });
+  }
+  return tool;
+}
+
+/** A key that could never match what its author had in mind would leave a denial without effect. */
+function patternProblem(pattern: string): string | undefined {
+  if (pattern === "" || pattern.startsWith("/") || pattern.endsWith("/")) {
+    return "A tool's key is NAME or SERVER/NAME, and neither part can be empty. For all of a server's tools, use `SERVER/*`.";
+  }
+  if (visible(pattern) !== pattern || /^ | $| \/|\/ /.test(pattern)) {
+    return "This name has a stray space or an invisible character, so it would match no tool. Retype it.";
+  }
+  if (/[,|?^$[\]{}]/.test(pattern)) {
+    return "A tool's key is one name, and `*` is its only wildcard. Give each tool an entry, and use `*` for any of `,|?^$[]{}`.";
+  }
+  return undefined;
+}
+
+async function readArgument(name: string, entry: Spot<ArgumentEntry>): Promise<ArgumentData> {
+  const keywords = entry.members().filter(([key]) => key !== "role" && key !== "optional");
+  const schema = keywords.length > 0 ? readObject(keywords) : undefined;
+  if (schema) entry.report(await schemaProblem(schema));
+  const role = entry.scalar ?? entry.get("role")?.scalar;
+  return { name, role, schema, optional: entry.get("optional")?.scalar ?? false, rule: entry.rule };
+}

@@ -1,0 +1,24 @@
+import { closest } from "../../base/suggest.ts";
+
+const MAX_SHOWN = 32;
+const SHOWN_OF_LONG = 8;
+
+/** A user's word in backticks. Little is shown of a long one, which may be a secret pasted in the wrong place. */
+export function quoted(word: string): string {
+  return `\`${word.length > MAX_SHOWN ? `${word.slice(0, SHOWN_OF_LONG)}…` : word}\``;
+}
+
+/** `a`, `b` or `c`. */
+export function choices(words: readonly string[]): string {
+  return either(words.map((word) => `\`${word}\``));
+}
+
+export function either(phrases: readonly string[]): string {
+  return phrases.length > 1 ? `${phrases.slice(0, -1).join(", ")} or ${phrases.at(-1)}` : phrases.join("");
+}
+
+/** The nearest of the words that would do, or else all of them. */
+export function advise(word: string, words: readonly string[]): string {
+  const meant = closest(word, words);
+  return meant === undefined ? `Use ${choices(words)}.` : `Did you mean \`${meant}\`?`;
+}

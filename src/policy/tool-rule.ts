@@ -1,0 +1,105 @@
+import { compareDecimals } from "../base/decimal.ts";
+import { VERDICTS, type Verdict } from "../base/decision.ts";
+import type { ArgumentList } from "./arguments.ts";
+import type { Condition, Spend } from "./conditions.ts";
+import { type Placed, type PolicyData, type Role, SECRET_ACTIONS, type ToolData } from "./data.ts";
+import type { ToolRule } from "./policy.ts";
+import { type Claim, compareText, inOrder, prevailing } from "./precedence.ts";
+import type { Fit, ToolKey } from "./tool-key.ts";
+
+/** A compiled entry of `tools`. */
+export interface Entry {
+  data: ToolData;
+  key: ToolKey;
+  layer: number;
+  /** From both `roles` and `args`. */
+  roles: ReadonlyMap<string, Role>;
+  args: ArgumentList | undefined;
+  rules: Condition[];
+  spend: Spend[];
+}
+
+export interface Match {
+  entry: Entry;
+  fit: Fit;
+}
+
+const byVerdict = inOrder(VERDICTS);
+const byRole = inOrder<Role>(["secret", "any", "text", "host", "url", "read-path", "write-path", "shell"]);
+const byValue =
+  <T>(order: readonly T[]) =>
+  (a: Placed<T>, b: Placed<T>) =>
+    inOrder(order)(a.value, b.value);
+
+/** Everything that the matching entries say about one tool. */
+export function combine(matches: readonly Match[], policy: PolicyData): ToolRule {
+  const all = matches.map(({ entry }) => entry);
+  // An entry that only nearly fits adds its constraints, and none of the settings that could loosen a check.
+  const full = matches.filter(({ fit }) => fit === "full").map(({ entry }) => entry);
+  function settle<T>(entries: Entry[], read: (entry: Entry) => T | undefined, compare: (a: T, b: T) => number) {
+    const claims = entries.flatMap((entry): Claim<T>[] => {
+      const { key, layer } = entry;
+      const value = read(entry);
+      const isFull = full.includes(entry);
+      return value === undefined
+        ? []
+        : [{ key, layer, value, rank: isFull ? key.specificity + 1 : 0, isExact: isFull && key.isExact }];
+    });
+    return prevailing(claims, policy.extended, compare)?.value;
+  }
+  const roles = new Map<string, Role>();
+  for (const field of new Set(full.flatMap((entry) => [...entry.roles.keys()]))) {
+    const role = settle(full, (entry) => entry.roles.get(field), byRole);
+    if (role) roles.set(field, role);
+  }
+  const budgets = new Set(all.flatMap(({ data }) => data.spend.map(({ budget }) => budget)));
+  const decider = decidingEntry(matches, policy);
+  return {
+    action: decider?.action ? { value: decider.action, rule: decider.rule } : policy.default,
+    pattern: decider?.pattern,
+    readonly: settle(full, ({ data }) => data.readonly, inOrder([true, false])) ?? false,
+    recursive: settle(full, ({ data }) => data.recursive, inOrder([false, true])),
+    secrets: settle(full, ({ data }) => data.secrets, byValue(SECRET_ACTIONS)) ?? policy.secrets,
+    loopback: settle(full, ({ data }) => data.loopback, byValue<"ask" | "deny">(["ask", "deny"])),
+    roles,
+    args: all.flatMap(({ args }) => args ?? []),
+    rules: all.flatMap(({ rules }) => rules),
+    spend: [...budgets].sort().flatMap((budget) => settle(all, (entry) => costOf(entry, budget), byCost)?.spend ?? []),
+  };
+}
+
+/** The entry whose action applies, or undefined if the policy's default does. */
+function decidingEntry(matches: readonly Match[], policy: PolicyData): ToolData | undefined {
+  type Deciding = ToolData & { action: Verdict };
+  const decide = (among: readonly Match[]) => {
+    const claims = among.flatMap(({ entry: { key, layer, data }, fit }): Claim<Deciding>[] => {
+      const isExact = fit === "full" && key.isExact;
+      return data.action ? [{ key, layer, value: data as Deciding, rank: Number(isExact), isExact }] : [];
+    });
+    return prevailing(claims, policy.extended, (a, b) => byVerdict(a.action, b.action))?.value;
+  };
+  const full = matches.filter(({ fit }) => fit === "full");
+  const denials = full.filter(({ entry }) => entry.data.action === "deny");
+  if (denials.length > 0) return decide(denials);
+  const plain = decide(full);
+  const wary = decide(matches.filter(({ entry, fit }) => fit === "full" || entry.data.action !== "allow"));
+  return wary && byVerdict(wary.action, plain?.action ?? policy.default.value) > 0 ? wary : plain;
+}
+
+interface Cost {
+  amount: string;
+  spend: Spend | undefined;
+}
+
+function costOf({ data, spend }: Entry, budget: string): Cost | undefined {
+  const index = data.spend.findIndex((each) => each.budget === budget);
+  const amount = data.spend[index]?.amount;
+  return amount === undefined ? undefined : { amount, spend: spend[index] };
+}
+
+/** The larger number is the stricter, and an amount taken from the call is stricter than any number. */
+function byCost({ amount: a }: Cost, { amount: b }: Cost): number {
+  const isFixed = (amount: string) => /^[\d.]+$/.test(amount);
+  if (isFixed(a) && isFixed(b)) return compareDecimals(a, b);
+  return Number(isFixed(b)) - Number(isFixed(a)) || compareText(a, b);
+}
