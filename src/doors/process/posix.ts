@@ -1,9 +1,10 @@
 import type { Members } from "./members.ts";
-import { type ProcessRow, readProc, readPs, type TableReader } from "./table.ts";
+import { newestPid, type ProcessRow, readProc, readPs, type TableReader } from "./table.ts";
 import { startWatchdog, type Watchdog } from "./watchdog.ts";
 
-// Running `ps` costs far more than listing /proc.
-const TABLES = { proc: { read: readProc, censusMs: 100 }, ps: { read: readPs, censusMs: 2000 } };
+const TABLES = { proc: readProc, ps: readPs };
+const FORK_CHECK_MS = 100;
+const LONGEST_CENSUS_GAP_MS = 2000;
 const MOST_FREEZES = 8;
 
 /**
@@ -15,6 +16,7 @@ export class PosixMembers implements Members {
   #births: Map<number, string>;
   #running: number[];
   #lastCensus: Promise<unknown> = Promise.resolve();
+  #routine: { at: number; newestPid?: string } = { at: -Infinity };
   readonly #strangers = new Set<number>();
   readonly #read: TableReader;
   readonly #watchdog: Watchdog;
@@ -23,9 +25,9 @@ export class PosixMembers implements Members {
   constructor(root: number, table: keyof typeof TABLES) {
     this.#births = new Map([[root, ""]]);
     this.#running = [root];
-    this.#read = TABLES[table].read;
+    this.#read = TABLES[table];
     this.#watchdog = startWatchdog(this.#births, table);
-    this.#timer = setInterval(() => this.#census(), TABLES[table].censusMs).unref();
+    this.#timer = setInterval(() => this.#keepUp(), FORK_CHECK_MS).unref();
   }
 
   async anyAlive(): Promise<boolean> {
@@ -44,6 +46,14 @@ export class PosixMembers implements Members {
   async release(): Promise<void> {
     clearInterval(this.#timer);
     await this.#watchdog.dismiss();
+  }
+
+  /** A routine census is seldom worth its cost while nothing on the system has forked. */
+  #keepUp(): void {
+    const now = { at: performance.now(), newestPid: newestPid() };
+    if (now.newestPid === this.#routine.newestPid && now.at - this.#routine.at < LONGEST_CENSUS_GAP_MS) return;
+    this.#routine = now;
+    this.#census();
   }
 
   /** Suspends every member, so that none can fork between being counted and being signalled. */

@@ -54,6 +54,15 @@ function readStat(pid: number): ProcessRow | undefined {
   return { pid, parent: Number(parent), leader: Number(session), birth, zombie: state === "Z" && Number(threads) <= 1 };
 }
 
+/** The pid that was given out last, on a system that tells. */
+export function newestPid(): string | undefined {
+  try {
+    return readFileSync("/proc/loadavg", "utf8").split(" ")[4];
+  } catch {
+    return undefined;
+  }
+}
+
 export const readPs: TableReader = async () => {
   const { stdout } = await promisify(execFile)("ps", PS_ARGUMENTS, { env: TOOL_ENVIRONMENT, maxBuffer: Infinity });
   return stdout
