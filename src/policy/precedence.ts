@@ -39,9 +39,7 @@ export function prevailing<T>(
   // Ties go by the keys themselves, so that the order of entries never shows.
   const [winner] = standing(0).sort(
     (a, b) =>
-      compare(b.value, a.value) ||
-      b.key.specificity - a.key.specificity ||
-      compareText(`${a.key.server}/${a.key.name}`, `${b.key.server}/${b.key.name}`),
+      compare(b.value, a.value) || b.key.specificity - a.key.specificity || compareText(a.key.pattern, b.key.pattern),
   );
   return winner;
 }

@@ -12,13 +12,13 @@ export function foldCase(text: string): string {
 
 /** A key of `tools`: NAME or SERVER/NAME, split at the first `/`. */
 export class ToolKey {
+  readonly pattern: string;
   /** `*` for any server, or none. */
   readonly server: string;
   readonly name: string;
   readonly isExact: boolean;
   /** An exact key outranks every pattern, and a key that spells out more outranks one that spells out less. */
   readonly specificity: number;
-  private readonly pattern: string;
   private tests: Record<"asTyped" | "folded", Tests> | undefined;
 
   constructor(pattern: string) {

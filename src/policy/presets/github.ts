@@ -8,7 +8,8 @@ tools:
     roles: &remote
       { owner: text, repo: text, organization: text, name: text, description: text,
         path: text, content: text, files: text, message: text, commit_title: text, commit_message: text,
-        branch: text, from_branch: text, head: text, base: text, sha: text,
+        branch: text, from_branch: text, head: text, base: text, since: text,
+        sha: text, commit_id: text, expected_head_sha: text,
         title: text, body: text, comments: text, labels: text, assignees: text, q: text, query: text }
   get_issue: &read { action: allow, readonly: true, roles: *remote }
   get_pull_request: *read

@@ -1,7 +1,7 @@
 import * as v from "valibot";
 import { closest } from "../../base/suggest.ts";
 import type { Node, Reading } from "./spot.ts";
-import { advise, choices, either, quoted } from "./wording.ts";
+import { advise, BARE_TILDE, choices, quoted } from "./wording.ts";
 
 /** The kinds of schema that a policy file's is made of, with the parts that the walk reads. */
 type Schema = v.GenericSchema & { message?: string } & (
@@ -34,7 +34,10 @@ export function conform(schema: v.GenericSchema, node: Node, label: string, read
     } else if (form.type !== "union" && v.is(form, content)) return node;
   }
   const fault = content === null ? "has no value" : `cannot be ${describe(node)}`;
-  reading.report(node.at, `${label} ${fault}. ${adviceFor(forms, node)}`);
+  reading.report(
+    node.at,
+    `${label} ${fault}. ${content === null && node.text === "~" ? BARE_TILDE : adviceFor(forms, node)}`,
+  );
   return undefined;
 }
 
@@ -99,7 +102,7 @@ function adviceFor(forms: Schema[], node?: Node): string {
   if (own) return own;
   const typed = forms.find(({ type }) => type === typeof node?.content);
   const failed = typed && v.safeParse(typed, node?.content).issues?.[0].message;
-  return failed ?? `Use ${either([...new Set(forms.flatMap(expectation))])}.`;
+  return failed ?? `Use ${[...new Set(forms.flatMap(expectation))].join(", or ")}.`;
 }
 
 function expectation(form: Schema): string | [] {

@@ -2,7 +2,7 @@ import { type ErrorCode, isAlias, isMap, isScalar, LineCounter, type ParsedNode,
 import type { Node, Position, Reading, Scalar } from "./spot.ts";
 import { quoted } from "./wording.ts";
 
-export const MAX_CHARACTERS = 1_000_000;
+const MAX_CHARACTERS = 1_000_000;
 const MAX_VALUES = 500_000;
 const MAX_DEPTH = 64;
 

@@ -6,6 +6,7 @@ import type { ExampleEntry, PolicyFile } from "./schema.ts";
 import type { Spot } from "./spot.ts";
 import { readTool } from "./tools.ts";
 import { readDecimal, readObject, readSecrets } from "./values.ts";
+import { BARE_TILDE } from "./wording.ts";
 
 /** The settings that have one value. Each is absent if the file does not give it. */
 export interface Settings {
@@ -87,8 +88,9 @@ function readPath(list: "read" | "write" | "deny" | "base", entry: Spot<string>)
 function readPaths(root: Spot<PolicyFile>): Layer["paths"] {
   const paths: Layer["paths"] = {};
   for (const list of ["read", "write", "deny"] as const) {
-    const entries = root.get("paths")?.get(list)?.items();
-    paths[list] = entries?.map((entry) => readPath(list, entry));
+    const spot = root.get("paths")?.get(list);
+    if (spot?.node.content === null && spot.node.text === "~") spot.report(BARE_TILDE);
+    paths[list] = spot?.items().map((entry) => readPath(list, entry));
   }
   return paths;
 }

@@ -3,6 +3,7 @@ import { PERIODS } from "../../base/call.ts";
 import { CODES, type Code, VERDICTS } from "../../base/decision.ts";
 import { DURATION, DURATION_HINT } from "../../base/duration.ts";
 import { ROLES } from "../data.ts";
+import { choices } from "./wording.ts";
 
 // A message here is the advice that follows "`mode` cannot be `x`." Nothing here transforms its input.
 
@@ -13,7 +14,7 @@ const section = <S extends v.GenericSchema>(description: string, schema: S) => s
 const listOf = <S extends v.GenericSchema>(item: S) => v.union([v.array(item), item]);
 const mapOf = <S extends v.GenericSchema>(value: S) => v.record(v.string(), value);
 
-const text = v.pipe(v.string(), v.nonEmpty("It cannot be empty."));
+const text = v.pipe(v.string(), v.nonEmpty("Fill it in, or remove it."));
 const texts = listOf(text);
 const verdict = v.picklist(VERDICTS);
 // Programs that follow YAML 1.1 save `off` as `false`.
@@ -24,13 +25,16 @@ const USE_DURATION = `Use ${DURATION_HINT}.`;
 const duration = v.union([v.pipe(v.string(), v.regex(DURATION, USE_DURATION)), v.literal(0)], USE_DURATION);
 const USE_COUNT = "Use a whole number, 1 or more.";
 
-const argument = v.union([
-  role,
-  v.looseObject({
-    role: setting("What the value is, and so which checks it gets.", role),
-    optional: setting("The argument may be absent.", v.boolean()),
-  }),
-]);
+const argument = v.union(
+  [
+    role,
+    v.looseObject({
+      role: setting("What the value is, and so which checks it gets.", role),
+      optional: setting("The argument may be absent.", v.boolean()),
+    }),
+  ],
+  `Use a role (${choices(role.options)}), or a JSON Schema such as \`{ type: integer }\`.`,
+);
 
 const condition = v.strictObject({
   when: about("A CEL condition, such as `args.amount > 5000`. One that fails to evaluate denies the call.", text),

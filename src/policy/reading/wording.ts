@@ -3,6 +3,8 @@ import { closest } from "../../base/suggest.ts";
 const MAX_SHOWN = 32;
 const SHOWN_OF_LONG = 8;
 
+export const BARE_TILDE = 'YAML reads a bare `~` as nothing. For the home folder, write "~" in quotes.';
+
 /** A user's word in backticks. Little is shown of a long one, which may be a secret pasted in the wrong place. */
 export function quoted(word: string): string {
   return `\`${word.length > MAX_SHOWN ? `${word.slice(0, SHOWN_OF_LONG)}…` : word}\``;
@@ -10,10 +12,7 @@ export function quoted(word: string): string {
 
 /** `a`, `b` or `c`. */
 export function choices(words: readonly string[]): string {
-  return either(words.map((word) => `\`${word}\``));
-}
-
-export function either(phrases: readonly string[]): string {
+  const phrases = words.map((word) => `\`${word}\``);
   return phrases.length > 1 ? `${phrases.slice(0, -1).join(", ")} or ${phrases.at(-1)}` : phrases.join("");
 }
 

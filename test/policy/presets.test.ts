@@ -1,0 +1,42 @@
+import { expect, test } from "vitest";
+import { PRESETS } from "../../src/policy/presets/index.ts";
+import { policyOf } from "../support/policy.ts";
+
+test.each([...PRESETS])("%s lists its tools, and every change that cannot be undone asks", async (name, { tools }) => {
+  const policy = await policyOf({ extends: name });
+  expect(policy.data.tools[1].map(({ pattern }) => pattern)).toEqual(tools);
+  expect(policy.data.files).toEqual(["/ws/gatelatch.yaml"]);
+  for (const tool of tools.filter((tool) => /delete|write|edit|move|push|merge|upload|evaluate|run_code/.test(tool))) {
+    expect(policy.toolRule(undefined, tool), tool).toMatchObject({ action: { value: "ask" }, readonly: false });
+  }
+  expect(policy.toolRule(undefined, "added_later").action.value).toBe("deny");
+});
+
+test("presets can be extended together, since no two name one tool", () => {
+  const names = [...PRESETS.values()].flatMap(({ tools }) => tools);
+  expect(new Set(names).size).toBe(names.length);
+});
+
+test("allowing a preset's tool keeps its roles", async () => {
+  const policy = await policyOf({ extends: "filesystem", tools: { write_file: "allow" } });
+  const { action, roles } = policy.toolRule(undefined, "write_file");
+  expect([action.value, Object.fromEntries(roles)]).toEqual(["allow", { path: "write-path", content: "text" }]);
+});
+
+test("a preset can be attached to servers", async () => {
+  const policy = await policyOf({
+    extends: ["files", "docs", "files"].map((server) => ({ preset: "filesystem", server })),
+  });
+  const verdicts = ["files", "docs", "other", undefined].map(
+    (server) => policy.toolRule(server, "read_file").action.value,
+  );
+  expect(verdicts).toEqual(["allow", "allow", "deny", "deny"]);
+  expect(policy.namesServers).toMatch(/^filesystem preset for files:\d+$/);
+});
+
+test("a path on GitHub is not local, and a page on this machine asks", async () => {
+  const policy = await policyOf({ extends: ["github", "playwright"] });
+  expect(policy.toolRule(undefined, "get_file_contents").roles.get("path")).toBe("text");
+  expect(policy.toolRule(undefined, "push_files").roles.get("files")).toBe("text");
+  expect(policy.toolRule(undefined, "browser_navigate").loopback.value).toBe("ask");
+});
