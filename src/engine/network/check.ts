@@ -1,0 +1,12 @@
+import type { Check } from "../check.ts";
+import { findInKeys, findInValues } from "./find.ts";
+import { judgeDestinations } from "./judge.ts";
+import { withSiblings } from "./siblings.ts";
+
+/** Judges every URL and host in a call. */
+export const checkDestinations: Check = (subject) => {
+  const inValues = findInValues(subject);
+  const inKeys = findInKeys(subject);
+  if (inValues.length === 0 && inKeys.length === 0) return undefined;
+  return judgeDestinations(subject, [...withSiblings(inValues, subject.fields, subject.findings), ...inKeys]);
+};

@@ -1,0 +1,118 @@
+import { denial } from "../../base/decision.ts";
+import { isJsonObject } from "../../base/json/value.ts";
+import { isLocalhost } from "../../policy/hosts.ts";
+import type { Subject } from "../check.ts";
+import type { Field } from "../fields.ts";
+import { type Destination, readHost, readUrl, schemeOf, trimUrl } from "./destination.ts";
+import { guessDestination, looksLikeHost, startsLikeUrl } from "./guess.ts";
+import type { Sighting } from "./judge.ts";
+import { kindOfName, type NameKind } from "./names.ts";
+import { remember } from "./remember.ts";
+import { networkScheme } from "./schemes.ts";
+
+export interface FieldSighting extends Sighting {
+  field: Field;
+}
+
+const E_MAIL = /^[^\s@:/]+@[^\s@:/]+$/;
+const isUrlKey = remember(startsLikeUrl);
+
+/** Every destination in the values of a call. */
+export function findInValues(subject: Subject): FieldSighting[] {
+  const found: FieldSighting[] = [];
+  for (const field of subject.fields) {
+    const { value, role } = field;
+    if (typeof value === "string") {
+      const destinations = destinationsIn(value, field, subject.call.builtIn === true);
+      if (destinations === undefined) continue;
+      for (const destination of destinations) {
+        if (destination) found.push({ destination, field });
+      }
+    } else if ((role === "url" || role === "host") && !Array.isArray(value) && !isJsonObject(value)) {
+      const message = `This must be a ${role === "url" ? "URL" : "host"}, written as a string.`;
+      subject.findings.push(denial("argument_invalid", field.path, message, subject.tool.action.rule));
+    }
+  }
+  return found;
+}
+
+/** Every destination that is itself a key. It is reported at the object, since the key may hold a password. */
+export function findInKeys({ fields }: Subject): Sighting[] {
+  const found: Sighting[] = [];
+  for (const { name, parent, role, isItem } of fields) {
+    if (isItem || (role !== undefined && role !== "url" && role !== "host")) continue;
+    const around = parent ? (role ?? kindOfName(parent.name)) : "other";
+    if (around === "content" || (around !== "host" && !isUrlKey(name))) continue;
+    const destination = guessDestination(name, around === "host" ? "server" : "other");
+    if (destination) found.push({ destination, field: parent ?? { path: "args" } });
+  }
+  return found;
+}
+
+/** Whether it is the `value` of `{ name: "Host", value }`. */
+export function isHostPair({ name, holder }: Field): boolean {
+  const label = holder.name ?? holder.key;
+  return kindOfName(name) === "value" && typeof label === "string" && /^host$/i.test(label);
+}
+
+function destinationsIn(text: string, field: Field, isBuiltIn: boolean): (Destination | undefined)[] | undefined {
+  const { role } = field;
+  if (role === "url") return urlsIn(text, field).map(readUrl);
+  if (role === "host") return hostsIn(text).map(readHost);
+  // Many tools that take a path fetch a URL given in its place.
+  if (role !== undefined && role !== "read-path" && role !== "write-path") return undefined;
+
+  const kind = role ? "other" : kindOf(field);
+  if (kind === "content" || (kind === "other" && !startsLikeUrl(text))) return undefined;
+  if (isBuiltIn && namesOwnResource(text)) return undefined;
+  if (kind === "headers") return [...text.matchAll(/^host:(.*)$/gim)].map(([, host = ""]) => readHost(host));
+  if (kind === "host" || kind === "server") return hostsIn(text).map((host) => guessHostField(host, kind, field));
+  return urlsIn(text, field).map((url) => guessDestination(url, kind) ?? foreignScheme(url, field));
+}
+
+function kindOf(field: Field): NameKind {
+  const kind = kindOfName(field.name);
+  if (kind !== "other" && kind !== "value") return kind;
+  if (isHostPair(field)) return "host";
+  // Such as `primary` in `hosts: { primary: "10.0.0.5" }`.
+  const around = field.parent && kindOfName(field.parent.name);
+  return around === "host" || around === "url" ? "link" : "other";
+}
+
+/** A server names its resources as it likes; only a scheme that it might fetch is a destination. */
+function namesOwnResource(text: string): boolean {
+  const scheme = readUrl(text)?.scheme;
+  if (scheme === undefined) return schemeOf(trimUrl(text)) !== undefined;
+  return (networkScheme(scheme)?.kind ?? "service") === "service";
+}
+
+/** A field named just `url` is opened by its tool, so `chrome://settings` is no more welcome there than under a role. */
+function foreignScheme(text: string, field: Field): Destination | undefined {
+  const isOpened = /^urls?$/i.test(field.name) && field.role === undefined;
+  return isOpened && /^[a-z][a-z\d+.-]*:\S/i.test(trimUrl(text)) ? readUrl(text) : undefined;
+}
+
+function guessHostField(text: string, kind: NameKind, { holder }: Field): Destination | undefined {
+  const destination = guessDestination(text, kind);
+  const host = destination?.host;
+  if (!host || host.address !== undefined || isLocalhost(host.name) || !E_MAIL.test(text.trim())) return destination;
+  // `ann@example.com` is a person, unless the call looks like a remote login.
+  return ["port", "command", "cmd"].some((key) => Object.hasOwn(holder, key)) ? destination : undefined;
+}
+
+/** Splits text that lists several URLs. A comma is common inside one, so it separates only under a plural name. */
+function urlsIn(text: string, { name, isItem }: Field): string[] {
+  if (!/[\s,]/.test(text) || !/^\s*https?:\/\//i.test(text)) return [text];
+  const separator = name.endsWith("s") && !isItem ? /[\s,](?=https?:\/\/)/i : /\s(?=https?:\/\/)/i;
+  const urls = text.trim().split(separator);
+  if (urls.some((url) => /\S\s+\S/.test(url))) return [text];
+  return urls.map((url) => url.trimEnd().replace(/,$/, ""));
+}
+
+/** Splits text that lists several hosts, such as `a.example.com:9092, b.example.com:9092`. */
+function hostsIn(text: string): string[] {
+  if (!/[ ,]/.test(text)) return [text];
+  const parts = text.split(/[ ,]+/).filter(Boolean);
+  const isList = parts.length > 1 && parts.every((part) => !/^\d+$/.test(part) && looksLikeHost(readHost(part)));
+  return isList ? parts : [text];
+}

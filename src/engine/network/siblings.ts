@@ -1,0 +1,82 @@
+import { denial, type Finding } from "../../base/decision.ts";
+import type { JsonObject } from "../../base/json/value.ts";
+import type { Field } from "../fields.ts";
+import type { Destination } from "./destination.ts";
+import { type FieldSighting, isHostPair } from "./find.ts";
+import { kindOfName, purposeOfName } from "./names.ts";
+
+/** What the fields of one object that serve one purpose, such as `db_url` and `db_port`, say. */
+interface Group {
+  /** Each URL's host, as `name` and as `name:port`. */
+  urlHosts: Set<string>;
+  port?: number;
+}
+
+/**
+ * Reads each host field beside its siblings. It takes their port, is a conflict if their URL names another host,
+ * and is dropped if their URL names the same one, which is judged anyway.
+ */
+export function withSiblings(found: FieldSighting[], fields: readonly Field[], findings: Finding[]): FieldSighting[] {
+  if (found.length === 1 && found[0]?.destination.transport !== "none") return found;
+  const groups = new Groups();
+  for (const { destination, field } of found) {
+    if (!destination.host || destination.transport === "none" || isHostField(field)) continue;
+    const { name } = destination.host;
+    groups.of(field.holder, field.name).urlHosts.add(name).add(`${name}:${destination.port}`);
+  }
+  for (const { name, value, holder } of fields) {
+    const isPort = /port$/i.test(name) && typeof value !== "object" && /^\d{1,5}$/.test(String(value));
+    if (isPort) groups.of(holder, name).port = Number(value);
+  }
+
+  return found.flatMap((sighting) => {
+    const { field } = sighting;
+    const destination = withPort(sighting.destination, groups.of(field.holder, field.name).port);
+    const urlHosts = isHostField(field) ? groups.urlHostsBeside(field) : undefined;
+    const { host, port, transport, ambiguity, doubtful } = destination;
+    if (!host || !urlHosts) return { destination, field };
+    if (urlHosts.has(port === undefined ? host.name : `${host.name}:${port}`)) {
+      return transport === "none" && !ambiguity && port === sighting.destination.port ? [] : { destination, field };
+    }
+    if (!doubtful) {
+      const message = "This host and the URL beside it name different destinations. Make them agree, or send only one.";
+      findings.push(denial("destination_conflict", field.path, message));
+    }
+    return { destination, field };
+  });
+}
+
+/** If a host has one port of its own and another beside it, the tool might use either. */
+function withPort(destination: Destination, port: number | undefined): Destination {
+  if (port === undefined || destination.transport !== "none") return destination;
+  return { ...destination, port: (destination.port ?? port) === port ? port : undefined };
+}
+
+/** A list of hosts beside a URL is a filter or a set of alternatives, and contradicts nothing. */
+function isHostField(field: Field): boolean {
+  const kind = field.role ?? kindOfName(field.name);
+  return kind === "headers" || (kind === "host" && !field.isItem) || isHostPair(field);
+}
+
+class Groups {
+  private readonly byHolder = new Map<JsonObject, Map<string, Group>>();
+
+  of(holder: JsonObject, name: string): Group {
+    const purpose = purposeOfName(name);
+    const groups = this.byHolder.get(holder) ?? new Map<string, Group>();
+    const group = groups.get(purpose) ?? { urlHosts: new Set() };
+    this.byHolder.set(holder, groups.set(purpose, group));
+    return group;
+  }
+
+  /** A `Host` header belongs to the nearest URL around its headers. */
+  urlHostsBeside(field: Field): Set<string> | undefined {
+    const isHeader = [field, field.parent].some((near) => near && kindOfName(near.name) === "headers");
+    if (isHeader && /.host$/i.test(field.name)) return undefined;
+    for (let near: Field | undefined = field; near; near = isHeader ? near.parent : undefined) {
+      const { urlHosts } = this.of(near.holder, isHeader ? "host" : field.name);
+      if (urlHosts.size > 0) return urlHosts;
+    }
+    return undefined;
+  }
+}
