@@ -13,16 +13,16 @@ export interface Claim<T> {
 }
 
 /**
- * The claim that decides a setting. A file's own entries replace inherited ones if they name the tool exactly or
- * have the same key. Of what is left, the strictest wins, so that nothing inherited loosens what a file says.
+ * The values that stand for a setting, the strictest first. A file's own entries replace inherited ones if they name the tool exactly or
+ * have the same key. The strictest of the rest decides, so that nothing inherited loosens what a file says.
  * `compare` is positive when its first value is the stricter.
  */
 export function prevailing<T>(
   claims: readonly Claim<T>[],
   extended: readonly (readonly number[])[],
   compare: (a: T, b: T) => number,
-): Claim<T> | undefined {
-  if (claims.length < 2) return claims[0];
+): T[] {
+  if (claims.length < 2) return claims.map(({ value }) => value);
   const settled = new Map<number, Claim<T>[]>();
   const standing = (layer: number): Claim<T>[] => {
     const known = settled.get(layer);
@@ -37,18 +37,18 @@ export function prevailing<T>(
     return result;
   };
   // Ties go by the keys themselves, so that the order of entries never shows.
-  const [winner] = standing(0).sort(
+  const sorted = standing(0).sort(
     (a, b) =>
       compare(b.value, a.value) || b.key.specificity - a.key.specificity || compareText(a.key.pattern, b.key.pattern),
   );
-  return winner;
+  return sorted.map(({ value }) => value);
 }
 
 function sameKey(a: ToolKey, b: ToolKey): boolean {
   return a.server === b.server && a.name === b.name;
 }
 
-export function compareText(a: string, b: string): number {
+function compareText(a: string, b: string): number {
   return Number(a > b) - Number(a < b);
 }
 

@@ -1,10 +1,11 @@
+import type { Call } from "../base/call.ts";
 import { compareDecimals } from "../base/decimal.ts";
 import { VERDICTS, type Verdict } from "../base/decision.ts";
 import type { ArgumentList } from "./arguments.ts";
 import type { Condition, Spend } from "./conditions.ts";
 import { type Placed, type PolicyData, type Role, SECRET_ACTIONS, type ToolData } from "./data.ts";
 import type { ToolRule } from "./policy.ts";
-import { type Claim, compareText, inOrder, prevailing } from "./precedence.ts";
+import { type Claim, inOrder, prevailing } from "./precedence.ts";
 import type { Fit, ToolKey } from "./tool-key.ts";
 
 /** A compiled entry of `tools`. */
@@ -24,6 +25,9 @@ export interface Match {
   fit: Fit;
 }
 
+type Read<T> = (entry: Entry) => T | undefined;
+type Compare<T> = (a: T, b: T) => number;
+
 const byVerdict = inOrder(VERDICTS);
 const byRole = inOrder<Role>(["secret", "any", "text", "host", "url", "read-path", "write-path", "shell"]);
 const byValue =
@@ -36,7 +40,7 @@ export function combine(matches: readonly Match[], policy: PolicyData): ToolRule
   const all = matches.map(({ entry }) => entry);
   // An entry that only nearly fits adds its constraints, and none of the settings that could loosen a check.
   const full = matches.filter(({ fit }) => fit === "full").map(({ entry }) => entry);
-  function settle<T>(entries: Entry[], read: (entry: Entry) => T | undefined, compare: (a: T, b: T) => number) {
+  function standing<T>(entries: Entry[], read: Read<T>, compare: Compare<T> = () => 0): T[] {
     const claims = entries.flatMap((entry): Claim<T>[] => {
       const { key, layer } = entry;
       const value = read(entry);
@@ -45,11 +49,12 @@ export function combine(matches: readonly Match[], policy: PolicyData): ToolRule
         ? []
         : [{ key, layer, value, rank: isFull ? key.specificity + 1 : 0, isExact: isFull && key.isExact }];
     });
-    return prevailing(claims, policy.extended, compare)?.value;
+    return prevailing(claims, policy.extended, compare);
   }
+  const settle = <T>(read: Read<T>, compare: Compare<T>) => standing(full, read, compare)[0];
   const roles = new Map<string, Role>();
   for (const field of new Set(full.flatMap((entry) => [...entry.roles.keys()]))) {
-    const role = settle(full, (entry) => entry.roles.get(field), byRole);
+    const role = settle((entry) => entry.roles.get(field), byRole);
     if (role) roles.set(field, role);
   }
   const budgets = new Set(all.flatMap(({ data }) => data.spend.map(({ budget }) => budget)));
@@ -57,14 +62,16 @@ export function combine(matches: readonly Match[], policy: PolicyData): ToolRule
   return {
     action: decider?.action ? { value: decider.action, rule: decider.rule } : policy.default,
     pattern: decider?.pattern,
-    readonly: settle(full, ({ data }) => data.readonly, inOrder([true, false])) ?? false,
-    recursive: settle(full, ({ data }) => data.recursive, inOrder([false, true])),
-    secrets: settle(full, ({ data }) => data.secrets, byValue(SECRET_ACTIONS)) ?? policy.secrets,
-    loopback: settle(full, ({ data }) => data.loopback, byValue<"ask" | "deny">(["ask", "deny"])),
+    readonly: settle(({ data }) => data.readonly, inOrder([true, false])) ?? false,
+    recursive: settle(({ data }) => data.recursive, inOrder([false, true])),
+    secrets: settle(({ data }) => data.secrets, byValue(SECRET_ACTIONS)) ?? policy.secrets,
+    loopback: settle(({ data }) => data.loopback, byValue<"ask" | "deny">(["ask", "deny"])),
     roles,
     args: all.flatMap(({ args }) => args ?? []),
     rules: all.flatMap(({ rules }) => rules),
-    spend: [...budgets].sort().flatMap((budget) => settle(all, (entry) => costOf(entry, budget), byCost)?.spend ?? []),
+    spend: [...budgets]
+      .sort()
+      .map((name) => standing(all, ({ spend }) => spend.find(({ budget }) => budget === name)).reduce(largest)),
   };
 }
 
@@ -76,7 +83,7 @@ function decidingEntry(matches: readonly Match[], policy: PolicyData): ToolData 
       const isExact = fit === "full" && key.isExact;
       return data.action ? [{ key, layer, value: data as Deciding, rank: Number(isExact), isExact }] : [];
     });
-    return prevailing(claims, policy.extended, (a, b) => byVerdict(a.action, b.action))?.value;
+    return prevailing(claims, policy.extended, (a, b) => byVerdict(a.action, b.action))[0];
   };
   const full = matches.filter(({ fit }) => fit === "full");
   const denials = full.filter(({ entry }) => entry.data.action === "deny");
@@ -86,20 +93,14 @@ function decidingEntry(matches: readonly Match[], policy: PolicyData): ToolData 
   return wary && byVerdict(wary.action, plain?.action ?? policy.default.value) > 0 ? wary : plain;
 }
 
-interface Cost {
-  amount: string;
-  spend: Spend | undefined;
-}
-
-function costOf({ data, spend }: Entry, budget: string): Cost | undefined {
-  const index = data.spend.findIndex((each) => each.budget === budget);
-  const amount = data.spend[index]?.amount;
-  return amount === undefined ? undefined : { amount, spend: spend[index] };
-}
-
-/** The larger number is the stricter, and an amount taken from the call is stricter than any number. */
-function byCost({ amount: a }: Cost, { amount: b }: Cost): number {
-  const isFixed = (amount: string) => /^[\d.]+$/.test(amount);
-  if (isFixed(a) && isFixed(b)) return compareDecimals(a, b);
-  return Number(isFixed(b)) - Number(isFixed(a)) || compareText(a, b);
+/** Where entries tie, a call is charged the largest of their amounts, which only the call can tell. */
+function largest(a: Spend, b: Spend): Spend {
+  const evaluate = (call: Call) => {
+    const [first, second] = [a.amount.evaluate(call), b.amount.evaluate(call)];
+    if (typeof first !== "string") return first;
+    return typeof second === "string" && compareDecimals(first, second) >= 0 ? first : second;
+  };
+  const named = a.amount.field === "tool" ? b : a;
+  const mentions = [...a.amount.mentions, ...b.amount.mentions];
+  return { ...named, amount: { field: named.amount.field, mentions, evaluate } };
 }

@@ -99,16 +99,20 @@ describe("settings", () => {
     expect([rule.readonly, rule.secrets.value]).toEqual([false, "deny"]);
   });
 
-  test("a budget is charged once, by the most specific entry", async () => {
+  test("a budget is charged once, by the most specific entry or the largest of a tie", async () => {
     const policy = await policyOf(`version: 1
 budgets: { calls: { limit: 9, per: run } }
 tools:
   "*": { spend: { calls: 1 } }
   "a*": { spend: { calls: 9 } }
   "*z": { spend: { calls: 10 } }
+  "*n": { spend: { calls: args.n } }
   free: { spend: { calls: 0 } }`);
-    const lines = (tool) => policy.toolRule(undefined, tool).spend.map(({ rule }) => rule.split(":")[1]);
-    expect(["x", "ab", "az", "free"].map(lines)).toEqual([["4"], ["5"], ["6"], ["7"]]);
+    const charges = (tool, n) =>
+      policy.toolRule(undefined, tool).spend.map(({ amount }) => amount.evaluate({ tool, args: { n } }));
+    expect(["x", "ab", "az", "free"].map((tool) => charges(tool, 0))).toEqual([["1"], ["9"], ["10"], ["0"]]);
+    expect([charges("an", 2), charges("an", 20)]).toEqual([["9"], ["20"]]);
+    expect(charges("an", "many")).toEqual([expect.objectContaining({ reason: expect.any(String) })]);
   });
 });
 
