@@ -1,28 +1,61 @@
 import { isJsonObject, type Json, type JsonObject } from "../../base/json/value.ts";
 import type { Role } from "../../policy/data.ts";
-import { listFields } from "../fields.ts";
-import { findSecrets } from "./scan.ts";
+import { type Field, listFields } from "../fields.ts";
+import { findSensitiveFields } from "./arguments.ts";
+import { findSensitive } from "./scan.ts";
+import type { Secret } from "./secret.ts";
 
+/** The text with a marker in place of each secret. */
 export function maskText(text: string): string {
-  return findSecrets(text).reduceRight(
-    (masked, { start, end, detector }) => `${masked.slice(0, start)}[gatelatch:masked ${detector}]${masked.slice(end)}`,
-    text,
-  );
+  return replace(text, findSensitive(text));
 }
 
-export function maskArguments(args: JsonObject, _roles: ReadonlyMap<string, Role>): JsonObject {
-  return maskValue(args) as JsonObject;
+/** A copy of the arguments that is fit to store and show. */
+export function maskArguments(args: JsonObject, roles: ReadonlyMap<string, Role>): JsonObject {
+  const fields = listFields(args, roles);
+  const sensitive = new Map(findSensitiveFields(fields).map((entry) => [entry.field, entry]));
+  const root: JsonObject = {};
+  const copies = new Map<Field | undefined, JsonObject | Json[]>([[undefined, root]]);
+  let clashes = 1;
+  for (const field of fields) {
+    const { inKey = [], inValue = [] } = sensitive.get(field) ?? {};
+    let value = inValue.length > 0 ? replace(String(field.value), inValue) : field.value;
+    if (Array.isArray(value) || isJsonObject(value)) {
+      value = Array.isArray(value) ? [] : {};
+      copies.set(field, value);
+    }
+    const holder = copies.get(field.parent) as JsonObject | Json[];
+    if (Array.isArray(holder)) {
+      holder.push(value);
+      continue;
+    }
+    const masked = replace(field.name, inKey);
+    let key = masked;
+    while (inKey.length > 0 && (Object.hasOwn(holder, key) || Object.hasOwn(field.holder, key))) {
+      key = `${masked} (${++clashes})`;
+    }
+    // Plain assignment would take `__proto__` for the prototype.
+    Object.defineProperty(holder, key, { value, enumerable: true, writable: true, configurable: true });
+  }
+  return root;
 }
 
+/** The texts that `maskArguments` removes: each once, and longest first, so that none spoils the match of another. */
 export function maskedValues(args: JsonObject, roles: ReadonlyMap<string, Role>): string[] {
-  return listFields(args, roles).flatMap(({ value }) =>
-    typeof value === "string" ? findSecrets(value).map(({ start, end }) => value.slice(start, end)) : [],
-  );
+  const values = new Set<string>();
+  for (const { field, inKey, inValue } of findSensitiveFields(listFields(args, roles))) {
+    for (const { start, end } of inKey) values.add(field.name.slice(start, end));
+    for (const { start, end } of inValue) values.add(String(field.value).slice(start, end));
+  }
+  return [...values].sort((a, b) => b.length - a.length);
 }
 
-function maskValue(value: Json): Json {
-  if (typeof value === "string") return maskText(value);
-  if (Array.isArray(value)) return value.map(maskValue);
-  if (!isJsonObject(value)) return value;
-  return Object.fromEntries(Object.entries(value).map(([key, member]) => [key, maskValue(member)]));
+function replace(text: string, secrets: readonly Secret[]): string {
+  let masked = "";
+  let at = 0;
+  for (const { start, end, detector } of secrets) {
+    masked += `${text.slice(at, start)}[gatelatch:masked ${detector}]`;
+    at = end;
+  }
+  return masked + text.slice(at);
 }

@@ -1,16 +1,77 @@
-export interface Secret {
-  start: number;
-  end: number;
-  detector: string;
+import { readAssignment } from "./assignments.ts";
+import { readPasswordOption, readUrlPassword } from "./logins.ts";
+import { NAME_ENDINGS } from "./names.ts";
+import { readPrivateKey } from "./private-keys.ts";
+import { MIN_RUN, readRuns } from "./runs.ts";
+import type { Secret, Sensitive } from "./secret.ts";
+
+export type { Secret } from "./secret.ts";
+
+/** Every secret that would stop a call, in order and without overlaps. */
+export function findSecrets(text: string): Secret[] {
+  return findSensitive(text)
+    .filter(({ blocks }) => blocks)
+    .map(({ start, end, detector }) => ({ start, end, detector }));
 }
 
-const GITHUB_TOKEN = /\bgh[pousr]_[A-Za-z0-9]{36,255}/g;
+/** As `pwd=1234`. */
+const SHORTEST = 8;
 
-/** Every recognised secret in the text, in order. */
-export function findSecrets(text: string): Secret[] {
-  return Array.from(text.matchAll(GITHUB_TOKEN), ({ index, 0: token }) => ({
-    start: index,
-    end: index + token.length,
-    detector: "github-token",
-  }));
+/** The secrets, and also what is only masked, such as a weak password. In order and without overlaps. */
+export function findSensitive(text: string): Sensitive[] {
+  const found: Sensitive[] = [];
+  if (text.length >= MIN_RUN) readRuns(text, found);
+  if (text.length >= SHORTEST) readMarks(text, found);
+  return found.length > 1 ? merge(found) : found;
+}
+
+/** Starts with one class of punctuation, which the regular expression engine skips to quickly. */
+const MARK = new RegExp(
+  `[:=@-](?:${[
+    String.raw`(?<=(?:${NAME_ENDINGS})[\\"'\x60\] \t]{0,40}[:=])`,
+    String.raw`(?<=\/\/[^\s/]{1,640}@)`,
+    String.raw`(?<=-)(?:(?= ?BEGIN )|(?<=Private-)(?=Lines:)|(?<![\w-]-)(?:[\w-]{0,40}?(?:${NAME_ENDINGS})(?= )|(?=[up]|-user[ =])))`,
+  ].join("|")})`,
+  "gi",
+);
+
+/** Adds the secrets that the punctuation beside them gives away. */
+function readMarks(text: string, found: Sensitive[]): void {
+  MARK.lastIndex = 0;
+  for (let mark = MARK.exec(text); mark; mark = MARK.exec(text)) {
+    MARK.lastIndex = Math.max(MARK.lastIndex, readMark(text, mark.index, mark[0], found));
+  }
+}
+
+/** Returns where to go on. */
+function readMark(text: string, at: number, mark: string, found: Sensitive[]): number {
+  if (mark === "@") readUrlPassword(text, at, found);
+  else if (mark.length > 1) return readAssignment(text, at + mark.length, found);
+  else if (mark !== "-") return readAssignment(text, at, found);
+  else if (text[at + 1] === "L") return readPrivateKey(text, at - "Private".length, found);
+  else if (text[at + 1] === "B") return readPrivateKey(text, at + 1, found);
+  else if (text[at + 1] === " ") return readPrivateKey(text, at + 2, found);
+  else readPasswordOption(text, at, found);
+  return at + 1;
+}
+
+/** These tell only where a value stood, so any other detector says more. */
+const BY_PLACE = /^(?:password|named-secret|bearer-token|url-password|url-parameter|cookie)$/;
+
+/** Joins what overlaps, under the name of the detector that says most. */
+export function merge(found: Sensitive[]): Sensitive[] {
+  const merged: Sensitive[] = [];
+  for (const next of found.sort((a, b) => a.start - b.start)) {
+    const last = merged.at(-1);
+    if (!last || next.start >= last.end) {
+      merged.push(next);
+      continue;
+    }
+    if (next.blocks && (!last.blocks || (BY_PLACE.test(last.detector) && !BY_PLACE.test(next.detector)))) {
+      last.detector = next.detector;
+    }
+    last.end = Math.max(last.end, next.end);
+    last.blocks ||= next.blocks;
+  }
+  return merged;
 }

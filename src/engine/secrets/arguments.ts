@@ -1,0 +1,132 @@
+// What is sensitive in a call's arguments. The check and the mask both start here, so they cannot disagree.
+import { ExactNumber } from "../../base/json/value.ts";
+import type { Field } from "../fields.ts";
+import { isLocation } from "./literals.ts";
+import { kindOfName, MAX_NAME, type NameKind } from "./names.ts";
+import { KEY_HEADING, readKeyBody } from "./private-keys.ts";
+import { findSensitive, merge } from "./scan.ts";
+import type { Sensitive } from "./secret.ts";
+import { detectorOf, isGenerated, judgeCredential, SCHEMES } from "./values.ts";
+
+export interface SensitiveField {
+  field: Field;
+  inKey: readonly Sensitive[];
+  /** Places in the value, or in its text if it is a number. */
+  inValue: readonly Sensitive[];
+}
+
+const NONE: readonly Sensitive[] = [];
+
+/** The fields that hold anything to mask, in order. */
+export function findSensitiveFields(fields: readonly Field[]): SensitiveField[] {
+  const sensitive: SensitiveField[] = [];
+  let previous: Field | undefined;
+  // A list of lines in which a private key has begun.
+  let keyLines: Field | undefined;
+  for (const field of fields) {
+    const { value } = field;
+    const name = readName(field.isItem && field.name.length > MAX_NAME ? "" : field.name);
+    let inValue = NONE;
+    if (typeof value === "string") {
+      inValue = inString(field, value, name.kind ?? kindFromNeighbours(field, previous));
+      if (field.isItem && value.length >= MIN_KEY_LINE) {
+        if (field.parent === keyLines) inValue = withKeyLine(value, inValue);
+        else if (KEY_HEADING.test(value)) keyLines = field.parent;
+      }
+    } else if (typeof value === "number" || value instanceof ExactNumber) {
+      if (field.role === "secret") inValue = [whole(String(value), "secret", false)];
+      else if (name.kind) inValue = inString(field, String(value), name.kind);
+    }
+    const inKey = field.isItem ? NONE : name.found;
+    if (inKey.length > 0 || inValue.length > 0) sensitive.push({ field, inKey, inValue });
+    previous = field;
+  }
+  return sensitive;
+}
+
+interface Name {
+  kind: NameKind | undefined;
+  found: readonly Sensitive[];
+}
+
+/** The same few keys come with every call. */
+const names = new Map<string, Name>();
+const MAX_NAMES = 4096;
+
+function readName(key: string): Name {
+  let name = names.get(key);
+  if (name) return name;
+  name = { kind: kindOfName(key), found: findSensitive(key) };
+  if (names.size === MAX_NAMES) names.clear();
+  if (key.length <= MAX_NAME && name.found.length === 0) names.set(key, name);
+  return name;
+}
+
+const LABELS = ["name", "key", "Name", "Key", "header", "label", "element"];
+
+/** The name that something beside a string gives it: `{ name, value }`, `[name, value]` or `["--name", value]`. */
+function kindFromNeighbours(field: Field, previous: Field | undefined): NameKind | undefined {
+  const { name, holder, parent } = field;
+  if (field.isItem) {
+    const label = previous?.parent === parent ? previous?.value : undefined;
+    if (typeof label !== "string" || label.length > MAX_NAME) return undefined;
+    const isPair = parent?.isItem && (parent.value as unknown[]).length === 2;
+    const isOption = label.startsWith("-") && !label.includes("=") && !(field.value as string).startsWith("-");
+    return isPair || isOption ? readName(label).kind : undefined;
+  }
+  if (name !== "value" && name !== "Value") return undefined;
+  // A stray `name: "password"` must not hide a call's own amount.
+  if (!parent && Number.isFinite(Number(field.value))) return undefined;
+  for (const key of LABELS) {
+    const label = holder[key];
+    const kind = typeof label === "string" && label.length <= MAX_NAME ? readName(label).kind : undefined;
+    if (kind) return kind;
+  }
+  return parent && parent.name.length <= MAX_NAME ? readName(parent.name).kind : undefined;
+}
+
+const WITH_SCHEME = new RegExp(String.raw`^((${SCHEMES}) {1,4})([\w+/.~%|:-]+={0,2})\s{0,4}$`, "i");
+
+function inString(field: Field, value: string, kind: NameKind | undefined): readonly Sensitive[] {
+  const { role } = field;
+  if (role === "secret") return value === "" ? NONE : [whole(value, "secret", false)];
+  const found = findSensitive(value);
+  if (!kind) return found;
+  const [, lead = "", scheme, token = ""] = WITH_SCHEME.exec(value) ?? [];
+  if (scheme && kind !== "password") {
+    const credential = judgeCredential(scheme, token, lead.length);
+    return credential ? merge([credential, ...found]) : found;
+  }
+  const blocks = isGenerated(value.trim(), kind);
+  // A path, destination or command is what an approver must see, whatever its name.
+  const acts = role !== undefined && role !== "text" && role !== "any";
+  if (!blocks && (acts || !couldBeSecret(value, kind, field.name))) return found;
+  return merge([whole(value, detectorOf(kind), blocks), ...found]);
+}
+
+const MAX_PHRASE = 256;
+const SHOWN_ANYWAY = /^(?:|\$\{\w{1,64}\}|\[gatelatch:masked [a-z\d-]{1,32}\])$/;
+/** A currency's symbol or its contract's address. */
+const CURRENCY = /^(?:[A-Z]{2,6}|0x[\dA-Fa-f]{40})$/;
+
+/** Whether all of a value could be what its name says. A page of text under `secret` is not. */
+function couldBeSecret(value: string, kind: NameKind, name: string): boolean {
+  if (SHOWN_ANYWAY.test(value)) return false;
+  if (kind === "code") return /^\d[\d -]{2,24}$/.test(value);
+  if (isLocation(value) && (kind !== "password" || /^pwd$/i.test(name))) return false;
+  const text = value.trim();
+  if (kind === "token") return !/\s/.test(text) && !CURRENCY.test(text);
+  return !/\s/.test(text) || (!text.includes("\n") && (text.length <= MAX_PHRASE || kind === "session"));
+}
+
+function whole(value: string, detector: string, blocks: boolean): Sensitive {
+  return { start: 0, end: value.length, detector, blocks };
+}
+
+const MIN_KEY_LINE = 24;
+
+function withKeyLine(line: string, found: readonly Sensitive[]): Sensitive[] {
+  const all = [...found];
+  readKeyBody(line, 0, all);
+  return merge(all);
+}

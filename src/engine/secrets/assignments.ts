@@ -1,0 +1,137 @@
+// Values that text gives to secret-like names: env files, JSON, YAML, code, headers, queries and options.
+import { isLocation, isPlaceholder, isPublic, isReference, looksRandom } from "./literals.ts";
+import { kindOfName, kindOfParameter, MAX_NAME, type NameKind } from "./names.ts";
+import { matchAt, type Sensitive } from "./secret.ts";
+import { addLiteral, detectorOf, isGenerated, judgeCredential, MIN_GENERATED, SCHEMES } from "./values.ts";
+
+const NAME = String.raw`([\w-]{1,${MAX_NAME}})`;
+const QUOTE = String.raw`\\{0,3}["'\x60]`;
+
+const NAME_BEFORE = new RegExp(String.raw`(?<=([?&]?)${NAME}(?:${QUOTE})?\]?[ \t]{0,40})`, "y");
+/** The operator, with a type if one is declared, then an opening quote and a scheme. */
+const OPENING = new RegExp(
+  String.raw`((?::[ ]?[&\w]{3,12} ?(?==[ "'])|:(?==))?(?:=>|={1,3}|:| )[ \t]{0,40})(?:[bru@]?(${QUOTE}))?(?:(${SCHEMES}) {1,4})?`,
+  "iy",
+);
+const TOKEN = /[\w+/.~%-]+={0,2}/y;
+const QUOTED = /[!#-&(-[\]-_a-~\u00c0-\u024f]{1,128}(?=\\{0,3}["'`])/y;
+const BARE = /[!#-%*+\--:=?-[\]-_a-~\u00c0-\u024f]{1,128}/y;
+const COOKIE = /[\w.-]{1,64}=([\w+/.~%:=-]{1,4096})(?:; ?)?/dy;
+
+/** A password in a file or command is refused sooner than one in a login's own field. */
+const MIN_PASSWORD = 12;
+
+/** Reads what follows the `=`, `:` or space at `at`, if a secret-like name stands before it. Returns where to go on. */
+export function readAssignment(text: string, at: number, found: Sensitive[]): number {
+  const [, query, name = ""] = matchAt(NAME_BEFORE, text, at) ?? [];
+  const kind = query ? kindOfParameter(name) : kindOfName(name);
+  const opening = kind && matchAt(OPENING, text, at);
+  if (!opening) return at + 1;
+  const [{ length }, operator = "", quote, scheme] = opening;
+  const start = at + length;
+  if (scheme) return readCredential(text, scheme, start, found);
+  if (/cookie$/i.test(name)) return readCookies(text, start, found);
+
+  const value = literalAt(text, start, quote !== undefined, query === "");
+  const end = start + value.length;
+  if (!quote && (text[end] === "(" || isExpression(value))) return start;
+  const blocks = isGenerated(value, kind, kind === "password" ? MIN_PASSWORD : MIN_GENERATED);
+  // After `NAME= `, a shell runs the next word.
+  const isValue =
+    quote !== undefined || (!(operator === "= " && text[at - 1] !== " ") && isBareValue(text, end, value, operator));
+  if (!blocks && !(isValue && isWorthMasking(value, kind))) return start;
+  addLiteral(found, value, start, query ? "url-parameter" : detectorOf(kind), blocks);
+  return blocks || !/[:=]/.test(value) ? end : start;
+}
+
+/** The longest reading of the literal: a token of any length, or a short password with symbols in it. */
+function literalAt(text: string, start: number, quoted: boolean, symbols: boolean): string {
+  const token = matchAt(TOKEN, text, start)?.[0] ?? "";
+  const password = symbols ? (matchAt(quoted ? QUOTED : BARE, text, start)?.[0] ?? "") : "";
+  const literal = password.length > token.length ? password : token;
+  // What closes a sentence or a bracket around a bare value is no part of it.
+  return quoted || literal.length > 4096 ? literal : literal.replace(/(?<![.:])[.:]$|(?<=^[^[{]*)[\]}]{1,4}$/, "");
+}
+
+/** Such as `config.db2.password`, `keys[0]` or `this.#key`. */
+function isExpression(value: string): boolean {
+  return (
+    /^[!*@$]?[A-Za-z_$][\w$]{0,31}(?:(?:[?!]?\.#?|::)[A-Za-z_$][\w$]{0,47}){1,8}!?$|^[\w$.]{1,64}\[[\w.-]{0,32}(?:\]|$)/.test(
+      value,
+    ) && !(value.length >= 24 && looksRandom(value))
+  );
+}
+
+const KEYWORD =
+  /^(?:true|false|yes|no|null|none|nil|undefined|string|str|text|bytes|number|int|bool|boolean|any|unknown|required|optional|await|new)$|pass|pwd|secret/i;
+
+/** Without quotes, a word is usually a variable or prose, unless it stands as in `NAME=word` or ends a line of YAML. */
+function isBareValue(text: string, end: number, value: string, operator: string): boolean {
+  if (!/^[A-Za-z_-]*$/.test(value)) return !value.startsWith("-");
+  if (KEYWORD.test(value) || value.startsWith("-")) return false;
+  const next = text[end] ?? "\n";
+  if (operator === "=" || operator === " ")
+    return !",)".includes(next) && (operator === "=" || !/^(?:is|to|and|for|option|flag)$/.test(value));
+  return operator.trim() === ":" && "\r\n".includes(next);
+}
+
+function isWorthMasking(value: string, kind: NameKind): boolean {
+  if (value.length < 4 || isReference(value) || isLocation(value) || isPlaceholder(value)) return false;
+  if (kind === "password") return /[A-Za-z\d]/.test(value);
+  return value.length >= 6 && !isPublic(value) && (/\d/.test(value) || looksRandom(value));
+}
+
+function readCredential(text: string, scheme: string, start: number, found: Sensitive[]): number {
+  const value = matchAt(CREDENTIAL, text, start)?.[0] ?? "";
+  const credential = judgeCredential(scheme, value, start);
+  if (credential) found.push(credential);
+  return start + value.length;
+}
+
+/** A token, which some services put after an id and a `|` or `:`, without a sentence's full stop. */
+const CREDENTIAL = /(?:\d{1,20}[|:])?[\w+/.~%-]*[\w+/~-]={0,2}/y;
+
+function readCookies(text: string, start: number, found: Sensitive[]): number {
+  let at = start;
+  for (let cookie = matchAt(COOKIE, text, at); cookie; cookie = matchAt(COOKIE, text, at)) {
+    const [from, to] = cookie.indices?.[1] ?? [at, at];
+    if (isWorthMasking(text.slice(from, to), "session"))
+      found.push({ start: from, end: to, detector: "cookie", blocks: false });
+    at += cookie[0].length;
+  }
+  return at;
+}
+
+const SCHEME_BEFORE = /(?<=\b(Bearer|Basic)(?: {1,4}|%20)([\w.~-]{0,24}))/iy;
+/** Looser ways to give a name a value, which count only before a long, random one. */
+const LOOSE_NAME_BEFORE = new RegExp(
+  `(?<=([?&]?)${NAME}(?:${[
+    String.raw`(?:${QUOTE})?\]?[ \t]{0,4}(?:[:=]|%3D)\s{0,24}(?:[|>]-?\s{1,24})?`, // API_KEY_2=…, or on the next line
+    String.raw`${QUOTE}(?:, ?|\) ?(?:\|\||\?\?|or) )(?=${QUOTE})`, // set("api_key", "…")
+    String.raw` (?:\|\||\?\?) |:-`, // env.API_KEY || "…", ${API_KEY:-…}
+    String.raw`(?:${QUOTE})?,?\s{1,24}(?:${QUOTE})?value(?:${QUOTE})?[:=] ?`, // name: API_KEY, value: …
+    String.raw`>|\*\*:? |:\*\* | is:? `, // <apiKey>…, **API key:** …, the password is …
+    String.raw`(?<=(?:^|\n)[ \t]{0,8}(?:ENV |ARG |setx? |setenv )[\w-]{1,64}|login \S{1,64}\s{1,8}password) `, // Dockerfile, netrc
+  ].join("|")})(?:${QUOTE})?)`,
+  "y",
+);
+const WORD_BEFORE_KEY = /(?<=\b(?:api|secret|access|private) key\W{1,6}(?:is:? \W?)?)/iy;
+
+/** Looks at what introduces a long run of token characters that begins at `start`. */
+export function readIntroduced(text: string, start: number, found: Sensitive[]): void {
+  const [, scheme, lead = ""] = matchAt(SCHEME_BEFORE, text, start) ?? [];
+  if (scheme) {
+    const value = matchAt(CREDENTIAL, text, start - lead.length)?.[0] ?? "";
+    const credential = judgeCredential(scheme, value, start - lead.length);
+    if (credential?.blocks) found.push(credential);
+    return;
+  }
+  const [, query, name] = matchAt(LOOSE_NAME_BEFORE, text, start) ?? [];
+  const named = name === undefined ? undefined : query ? kindOfParameter(name) : kindOfName(name);
+  const kind = named ?? (matchAt(WORD_BEFORE_KEY, text, start) ? "key" : undefined);
+  if (!kind) return;
+  const value = matchAt(CREDENTIAL, text, start)?.[0] ?? "";
+  const end = start + value.length;
+  if (text[end] === "(" || !isGenerated(value, kind === "session" ? "key" : kind)) return;
+  found.push({ start, end, detector: query ? "url-parameter" : detectorOf(kind), blocks: kind !== "session" });
+}

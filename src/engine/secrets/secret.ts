@@ -1,0 +1,17 @@
+/** Where a secret stands in a text, and what recognised it. */
+export interface Secret {
+  start: number;
+  end: number;
+  detector: string;
+}
+
+/** Something to keep out of records. Only one that `blocks` is certain enough to stop a call. */
+export interface Sensitive extends Secret {
+  blocks: boolean;
+}
+
+/** The match of a sticky pattern at one place. */
+export function matchAt(pattern: RegExp, text: string, at: number): RegExpExecArray | null {
+  pattern.lastIndex = at;
+  return pattern.exec(text);
+}

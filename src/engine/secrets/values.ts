@@ -1,0 +1,56 @@
+// Judges a value that stands under a secret-like name, whether in text or in a field.
+import { isLocation, isPlaceholder, isPublic, isReference, isStockPassword, looksRandom, UUID } from "./literals.ts";
+import type { NameKind } from "./names.ts";
+import type { Sensitive } from "./secret.ts";
+
+/** Shorter values are as likely to be a person's choice or a test's as a machine's. */
+export const MIN_GENERATED = 16;
+
+/** Whether the value is a generated credential, as far as its name and shape can tell. */
+export function isGenerated(value: string, kind: NameKind, minimum = MIN_GENERATED): boolean {
+  if (value.length < minimum || kind === "code" || kind === "session") return false;
+  if (UUID.test(value) ? kind === "token" : !looksRandom(value)) return false;
+  return !isPlaceholder(value) && !isReference(value) && !isPublic(value) && !isLocation(value);
+}
+
+export function detectorOf(kind: NameKind): string {
+  return kind === "password" ? "password" : "named-secret";
+}
+
+/** The words that stand before a credential in an `Authorization` header. */
+export const SCHEMES = "Bearer|Basic|Token|Bot|Api-?Key|OAuth|SSWS";
+
+/** Judges what follows one of `SCHEMES`. */
+export function judgeCredential(scheme: string, value: string, start: number): Sensitive | undefined {
+  if (isPlaceholder(value) || isStockPassword(value) || isLocation(value)) return undefined;
+  const end = start + value.length;
+  const password = scheme.toLowerCase() === "basic" ? basicPassword(value) : undefined;
+  if (password !== undefined) {
+    const blocks = !isStockPassword(password) && !isPlaceholder(password) && !isReference(password);
+    return { start, end, detector: "basic-credentials", blocks };
+  }
+  const blocks = isGenerated(value, "key");
+  return blocks || /\d/.test(value) ? { start, end, detector: "bearer-token", blocks } : undefined;
+}
+
+/** The password in base64 of `user:password`, or the user where a service takes its key in that place. */
+function basicPassword(encoded: string): string | undefined {
+  const digits = /^([A-Za-z\d+/]{6,2048})={0,2}$/.exec(encoded)?.[1];
+  if (digits === undefined || digits.length % 4 === 1) return undefined;
+  const [, user, password] = /^([ -9;-~]*):([ -~\x80-\xff]*)\n?$/.exec(atob(digits)) ?? [];
+  return password || user;
+}
+
+const PIECE = /[^;|&<>`()]+/g;
+const COMMAND_OR_FILE = /^(?:[a-z]{2,32}\d?|[A-Z][a-z]{3,32})(?![A-Za-z\d])|^[.~${]|\//;
+
+/**
+ * Adds a literal from running text. A password may hold a shell's operators, but so may a command dressed up as a
+ * password. The operators therefore stay visible, and so does anything after one that could be a command or a file.
+ */
+export function addLiteral(found: Sensitive[], value: string, start: number, detector: string, blocks: boolean): void {
+  for (const { 0: piece, index } of value.matchAll(PIECE)) {
+    if (index > 0 && COMMAND_OR_FILE.test(piece)) continue;
+    found.push({ start: start + index, end: start + index + piece.length, detector, blocks });
+  }
+}
