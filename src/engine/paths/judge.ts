@@ -1,0 +1,147 @@
+import { BUILT_IN, type Code, denial } from "../../base/decision.ts";
+import type { Facts, Subject } from "../check.ts";
+import type { DiskFacts, Location, PathFacts, PathQuery } from "./facts.ts";
+import { isPermitted, type Objection, objectionsBelow, objectionsByName, objectionsTo } from "./protections.ts";
+import { MAX_PATH } from "./recognise.ts";
+import { quote, rootsAdvice } from "./wording.ts";
+
+/** One thing that a call does to one path. */
+export interface PathUse extends PathQuery {
+  /** Where its violations are reported. A `Field` will do. */
+  field: { readonly path: string };
+}
+
+export const MAX_PATHS = 10_000;
+
+/** Whether a path may say where it starts, under some reading on some system. */
+export function isAnchored(path: string): boolean {
+  return /^[\s"']*(?:[/\\~$%]|[A-Za-z]:|file:)/i.test(path);
+}
+
+/**
+ * Judges paths, whichever check found them: it adds them to the subject's needs, and returns the step that
+ * reports on them once the facts are in. Several checks may call it for one subject.
+ */
+export function judgePaths(subject: Subject, uses: readonly PathUse[]): ((facts: Facts) => void) | undefined {
+  const count = uses.reduce((sum, use) => sum + 1 + (use.receives?.length ?? 0), 0);
+  if (count > MAX_PATHS) {
+    const message = `This call names more than ${MAX_PATHS} paths. Send fewer at a time.`;
+    subject.findings.push(denial("argument_invalid", "args", message));
+    return undefined;
+  }
+  const sound = uses.filter((use) => isSound(subject, use));
+  if (sound.length === 0) return undefined;
+
+  const { paths: rules, data } = subject.policy;
+  subject.needs.disk ??= { paths: [], places: rules.places, policyFiles: data.files, watch: rules.watch };
+  const queries = subject.needs.disk.paths;
+  const first = queries.length;
+  for (const { path, base, write, recursive, receives, proof } of sound) {
+    queries.push({ path, base, write, recursive, receives, proof });
+  }
+
+  return ({ disk }) => {
+    const complete = disk !== undefined && disk.places.length === rules.places.length;
+    const reported = new Set<string>();
+    for (const [index, use] of sound.entries()) {
+      const report = new Report(subject, use, reported);
+      const found = disk?.paths[first + index];
+      if (complete && found !== undefined) judge(subject, use, found, disk, report);
+      else report.unexamined();
+    }
+  };
+}
+
+/** Refuses text that a tool and the system would not agree on. Text that only resembles a path is let be. */
+function isSound({ findings }: Subject, { path, proof, field }: PathUse): boolean {
+  let fault: string;
+  if (path.length > MAX_PATH) fault = `is longer than ${MAX_PATH} characters. Give a shorter one.`;
+  else if (path.includes("\0")) fault = "holds a NUL character, where the system would cut it short. Remove it.";
+  else if (!path.isWellFormed()) fault = "holds half of a Unicode character. Give the name in full.";
+  else return true;
+  if (proof === undefined) findings.push(denial("argument_invalid", field.path, `This path ${fault}`));
+  return false;
+}
+
+function judge({ policy }: Subject, use: PathUse, found: PathFacts, disk: DiskFacts, report: Report): void {
+  if (found.dismissed) return;
+  const rules = policy.paths;
+  const { write, recursive } = use;
+  const { problem, targets, aliases, inside, relative } = found;
+  if (problem !== undefined) report.add("path_denied", BUILT_IN, `cannot be used: ${problem}`);
+  else if (targets.length + relative.length === 0) report.unexamined();
+
+  const roots = write ? rules.write : rules.read;
+  for (const target of targets) {
+    // What is written to the null device is thrown away.
+    if (target.path === "/dev/null" && !recursive) continue;
+    if (!rules.rooted || isPermitted(target, roots, disk)) continue;
+    const list = write ? "write" : "read";
+    const outside = `outside what the policy lets this tool ${list}. ${rootsAdvice(roots, rules.places, list)}`;
+    report.add("path_outside_workspace", rules.rule, `${report.leadsTo(target)} ${outside}`);
+  }
+  for (const place of aliases.length === 0 ? targets : [...targets, ...aliases]) {
+    for (const objection of objectionsTo(place, write, rules, disk)) report.object(objection, report.leadsTo(place));
+    // Whatever is moved to where a folder of the gate's should be takes that folder's place.
+    if (!recursive && (use.receives === undefined || place.kind === "folder")) continue;
+    for (const objection of objectionsBelow(place, write, disk)) report.object(objection, "holds");
+  }
+  for (const place of inside) {
+    for (const objection of objectionsTo(place, write, rules, disk)) {
+      report.object(objection, `makes this call reach ${report.show(place.path, "a file")}, which is`);
+    }
+  }
+  for (const path of relative) {
+    if (rules.rooted) {
+      const advice = "Give an absolute path, or ask the user to set `paths.base`.";
+      report.add(
+        "path_relative",
+        rules.rule,
+        `is relative, and the folder that the tool starts in is unknown. ${advice}`,
+      );
+    }
+    for (const objection of objectionsByName(path, use, rules, disk)) {
+      report.object(objection, "may be", " If you mean another file, give its absolute path.");
+    }
+  }
+}
+
+/** Words the violations of one path, giving each rule once however many readings break it. */
+class Report {
+  private readonly subject: Subject;
+  private readonly use: PathUse;
+  private readonly reported: Set<string>;
+
+  constructor(subject: Subject, use: PathUse, reported: Set<string>) {
+    this.subject = subject;
+    this.use = use;
+    this.reported = reported;
+  }
+
+  add(code: Code, rule: string, predicate: string, about = ""): void {
+    const field = this.use.field.path;
+    const identity = `${code}\0${rule}\0${about}\0${field}`;
+    if (this.reported.has(identity)) return;
+    this.reported.add(identity);
+    this.subject.findings.push(denial(code, field, `${this.show(this.use.path, "This path")} ${predicate}`, rule));
+  }
+
+  object({ code, rule, what, advice }: Objection, verb: string, more = ""): void {
+    // Two built-in objections with one code differ in their advice, while two credential files share theirs.
+    this.add(code, rule, `${verb} ${what}. ${advice}${more}`, rule === BUILT_IN ? advice : what);
+  }
+
+  unexamined(): void {
+    this.add("path_denied", BUILT_IN, "was not looked up on the disk, so it cannot be judged. Try again.");
+  }
+
+  leadsTo({ path }: Location): string {
+    const isPlain = path === this.use.path || path.endsWith(`/${this.use.path}`) || this.subject.holdsSecret;
+    return isPlain ? "is" : `leads to ${quote(path)}, which is`;
+  }
+
+  /** Cutting or resolving a path could change a secret in it past recognition, so such a call's are not shown. */
+  show(path: string, standIn: string): string {
+    return this.subject.holdsSecret ? standIn : quote(path);
+  }
+}

@@ -1,0 +1,105 @@
+import { foldCase, matchesName } from "../../policy/glob.ts";
+import { credentialName, credentialPlaces } from "./credentials.ts";
+import type { DiskFacts, DiskNeeds, Guarded } from "./facts.ts";
+import { resolvePlace } from "./resolve.ts";
+import type { Spot } from "./spot.ts";
+import type { Trail, Walker } from "./walker.ts";
+
+export interface GuardedPath {
+  kind: Guarded;
+  path: string;
+}
+
+/** How many entries of each protected folder are searched for a file's other names. */
+const MAX_SEARCHED = 5000;
+
+/** The places that a call's paths are compared with: the policy's entries, the gate's own files and credentials. */
+export class Landmarks {
+  private readonly places: { real: Trail[]; other: Trail[] }[];
+  private readonly guarded: { kind: Guarded; trails: Trail[] }[];
+  private readonly credentials: { name: string; trails: Trail[] }[];
+  private readonly watch: string[];
+  private readonly trails: Trail[];
+  private keys: Set<string> | undefined;
+  private mounts: Map<string, Set<Spot>> | undefined;
+  private readonly searched = new Set<Spot>();
+  private readonly hardLinks = new Map<string, Set<Spot>>();
+
+  constructor(walker: Walker, needs: DiskNeeds, own: readonly GuardedPath[]) {
+    const find = (path: string) => {
+      const { real, other } = resolvePlace(walker, path);
+      return [...real, ...other];
+    };
+    const policy = needs.policyFiles.map((path): GuardedPath => ({ kind: "policy", path }));
+    this.places = needs.places.map((path) => resolvePlace(walker, path));
+    this.guarded = [...own, ...policy].map(({ kind, path }) => ({ kind, trails: find(path) }));
+    this.credentials = credentialPlaces().map((name) => ({ name, trails: find(name) }));
+    this.watch = needs.watch.map(foldCase);
+    this.trails = [
+      ...[...this.guarded, ...this.credentials].flatMap(({ trails }) => trails),
+      ...this.places.flatMap(({ real, other }) => [...real, ...other]),
+    ];
+  }
+
+  facts(): Pick<DiskFacts, "places" | "guarded" | "credentials"> {
+    const credentials = this.credentials.map(({ name, trails }) => ({
+      name,
+      keys: keysOf(trails).filter((key) => credentialName(key, false, false) === undefined),
+    }));
+    return {
+      places: this.places.map(({ real, other }) => ({ keys: keysOf(real), otherKeys: keysOf(other) })),
+      guarded: this.guarded.map(({ kind, trails }) => ({ kind, keys: keysOf(trails) })),
+      credentials: credentials.filter(({ keys }) => keys.length > 0),
+    };
+  }
+
+  /** Whether a rule may have something to say about a thing inside a folder. The rest need not be reported. */
+  isNotable(spot: Spot): boolean {
+    const { key, caseless, kind } = spot.location;
+    this.keys ??= new Set(keysOf(this.trails));
+    if (this.keys.has(key) || credentialName(key, caseless, kind === "folder") !== undefined) return true;
+    const name = foldCase(spot.name);
+    return this.watch.some((pattern) => matchesName(pattern, name));
+  }
+
+  /** The same spot as reached through a landmark: a second mount of a folder above it, or a hard link. */
+  aliasesOf(spot: Spot, base: Spot | undefined): Spot[] {
+    this.mounts ??= byId(new Set(this.trails.flatMap(({ end }) => end.lineage())), new Map());
+    const lineage = spot.lineage();
+    const aliases: Spot[] = [];
+    for (const [depth, above] of lineage.entries()) {
+      const id = above.entry?.id;
+      for (const same of (id !== undefined && this.mounts.get(id)) || []) {
+        if (same !== above) aliases.push(lineage.slice(depth + 1).reduce((at, { name }) => at.child(name), same));
+      }
+    }
+    const { id, hardLinked } = spot.entry ?? {};
+    if (id === undefined || !hardLinked) return aliases;
+    for (const { end } of [...this.guarded, ...this.credentials].flatMap(({ trails }) => trails))
+      this.search(end, true);
+    for (const folder of [spot.parent, base, ...this.trails.map(({ end }) => end)]) this.search(folder, false);
+    return [...aliases, ...(this.hardLinks.get(id) ?? [])];
+  }
+
+  private search(folder: Spot | undefined, deep: boolean): void {
+    if (folder === undefined || this.searched.has(folder)) return;
+    this.searched.add(folder);
+    const spots = folder.listIfAble().slice(0, MAX_SEARCHED);
+    for (let index = 0; deep && index < spots.length && spots.length < MAX_SEARCHED; index++) {
+      spots.push(...(spots[index] as Spot).listIfAble().slice(0, MAX_SEARCHED));
+    }
+    byId(spots, this.hardLinks);
+  }
+}
+
+function byId(spots: Iterable<Spot>, index: Map<string, Set<Spot>>): Map<string, Set<Spot>> {
+  for (const spot of spots) {
+    const id = spot.entry?.id;
+    if (id !== undefined) index.set(id, (index.get(id) ?? new Set()).add(spot));
+  }
+  return index;
+}
+
+function keysOf(trails: readonly Trail[]): string[] {
+  return [...new Set(trails.flatMap(({ end, via }) => [end, ...via].map((spot) => spot.location.key)))];
+}

@@ -1,0 +1,104 @@
+import type { Disk } from "./disk.ts";
+import type { DiskFacts, DiskNeeds, Location, PathFacts, PathQuery } from "./facts.ts";
+import { type GuardedPath, Landmarks } from "./landmarks.ts";
+import { isProven, type Resolved, resolvePath, resolvePlace } from "./resolve.ts";
+import type { Spot } from "./spot.ts";
+import { Unresolvable } from "./syntax.ts";
+import { type Trail, Walker } from "./walker.ts";
+
+/** A query whose paths have been followed. */
+interface Followed extends Resolved {
+  query: PathQuery;
+  sources: Trail[];
+}
+
+/** Answers a call's needs from any disk. `own` lists the gate's places there, beyond the policy's files. */
+export function surveyDisk(needs: DiskNeeds, disk: Disk, own: readonly GuardedPath[] = []): DiskFacts {
+  const walker = new Walker(disk);
+  const landmarks = new Landmarks(walker, needs, own);
+  walker.sharesClosed = true;
+  const followed = needs.paths.map((query) => followQuery(walker, query));
+  const paths = followed.map((each) => ("query" in each ? describe(walker, landmarks, each) : each));
+  return { platform: disk.platform, paths, ...landmarks.facts() };
+}
+
+function noFacts(): PathFacts {
+  return { targets: [], aliases: [], inside: [], relative: [] };
+}
+
+function problemOf(error: unknown): string {
+  if (error instanceof Unresolvable) return error.message;
+  throw error;
+}
+
+function followQuery(walker: Walker, query: PathQuery): Followed | PathFacts {
+  const { path, base, proof, receives = [] } = query;
+  let proven = proof === undefined;
+  try {
+    proven ||= proof !== undefined && isProven(walker, path, base, proof);
+    if (proven) {
+      const sources = receives.flatMap((source) => resolvePath(walker, source, base).trails);
+      return { query, sources, ...resolvePath(walker, path, base) };
+    }
+  } catch (error) {
+    const problem = problemOf(error);
+    // Text that cannot even be parsed as a path is no evidence of one, but running out of steps proves nothing.
+    if (proven || walker.exhausted) return { ...noFacts(), problem };
+  }
+  return { ...noFacts(), dismissed: true };
+}
+
+function describe(walker: Walker, landmarks: Landmarks, { query, trails, relative, sources }: Followed): PathFacts {
+  const targets = new Set(trails.map(({ end }) => end));
+  const aliases = new Set(trails.flatMap(({ via }) => via));
+  const inside = new Set<Spot>();
+  let problem = trails.find((trail) => trail.problem !== undefined)?.problem;
+  try {
+    const base = query.base === undefined ? undefined : resolvePlace(walker, query.base).real[0]?.end;
+    for (const target of targets) {
+      for (const alias of landmarks.aliasesOf(target, base)) if (alias !== target) aliases.add(alias);
+      if (query.recursive) addContents(walker, landmarks, target, !query.write, inside);
+      for (const source of sources) {
+        addArrivals(walker, landmarks, source.end, target, inside);
+        // Moving or copying to a folder that exists keeps the source's own name.
+        const { name } = source.lastLink ?? source.end;
+        if (target.kind === "folder") addArrivals(walker, landmarks, source.end, target.child(name), inside);
+      }
+    }
+  } catch (error) {
+    problem ??= problemOf(error);
+  }
+  for (const { end, lastLink } of trails) {
+    // Moving, deleting or replacing acts on the link itself.
+    if (lastLink !== undefined && query.write && (query.recursive || end.kind !== "folder")) targets.add(lastLink);
+  }
+  return { problem, targets: locate(targets), aliases: locate(aliases), inside: locate(inside), relative };
+}
+
+function locate(spots: Set<Spot>): Location[] {
+  return Array.from(spots, (spot) => spot.location);
+}
+
+/** Moving and deleting leave what a link points to alone. Reading may not. */
+function addContents(walker: Walker, landmarks: Landmarks, folder: Spot, followLinks: boolean, found: Set<Spot>): void {
+  const folders = new Set([folder]);
+  for (const each of folders) {
+    for (const spot of walker.list(each)) {
+      if (landmarks.isNotable(spot)) found.add(spot);
+      const reached = followLinks && spot.kind === "link" ? walker.walk(spot, []).end : spot;
+      if (reached !== spot) found.add(reached);
+      if (reached.kind === "folder") folders.add(reached);
+    }
+  }
+}
+
+/** What the source and all that is in it would be called at the destination, and what they would overwrite. */
+function addArrivals(walker: Walker, landmarks: Landmarks, source: Spot, destination: Spot, found: Set<Spot>): void {
+  const pairs: [Spot, Spot][] = [[source, destination]];
+  for (const [from, to] of pairs) {
+    const { end } = walker.walk(to, []);
+    if (landmarks.isNotable(to)) found.add(to);
+    if (end !== to) found.add(end);
+    for (const spot of walker.list(from)) pairs.push([spot, end.child(spot.name)]);
+  }
+}

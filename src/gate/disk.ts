@@ -1,0 +1,82 @@
+import {
+  type BigIntStats,
+  type Dirent,
+  lstatSync,
+  readdirSync,
+  readFileSync,
+  readlinkSync,
+  realpathSync,
+} from "node:fs";
+import { homedir } from "node:os";
+import { basename, dirname, join, resolve } from "node:path";
+import type { Disk, Entry } from "../engine/paths/disk.ts";
+import type { DiskFacts, DiskNeeds, Kind } from "../engine/paths/facts.ts";
+import { surveyDisk } from "../engine/paths/survey.ts";
+
+const platform = process.platform === "win32" || process.platform === "darwin" ? process.platform : "linux";
+const MAX_NAME_BYTES = 255;
+
+/** Answers a call's needs from this machine's file system. Nothing is kept between calls, since links change. */
+export function gatherDisk(needs: DiskNeeds, own: { stateFolder: string }): DiskFacts {
+  const disk: Disk = { platform, home: homedir(), homeOf, entry, list };
+  return surveyDisk(needs, disk, [{ kind: "state", path: resolve(own.stateFolder) }]);
+}
+
+function kindOf(found: BigIntStats | Dirent): Kind {
+  if (found.isSymbolicLink()) return "link";
+  return found.isDirectory() ? "folder" : "file";
+}
+
+function entry(path: string): Entry | undefined {
+  try {
+    // File numbers on Windows, and on some Linux volumes, do not fit a double.
+    const stats = lstatSync(path, { bigint: true, throwIfNoEntry: false });
+    return stats && describe(path, stats);
+  } catch (error) {
+    const { code } = error as NodeJS.ErrnoException;
+    // An overlong name cannot exist. An overlong path can, since links let a tool reach it in shorter hops.
+    if (code === "ENAMETOOLONG" && Buffer.byteLength(basename(path)) > MAX_NAME_BYTES) return undefined;
+    // The code alone, since Node's message repeats the path.
+    throw code === undefined ? error : new Error(code);
+  }
+}
+
+function describe(path: string, stats: BigIntStats): Entry {
+  const kind = kindOf(stats);
+  const volume = String(stats.dev);
+  const id = stats.ino > 0n ? `${volume}:${stats.ino}` : undefined;
+  if (kind === "link") return { kind, volume, id, target: decoded(readlinkSync(path)) };
+  if (platform === "win32" && /^[A-Z]:\/$/.test(path)) {
+    const target = realpathSync.native(path);
+    if (target.toUpperCase() !== resolve(path)) return { kind: "link", target };
+  }
+  return { kind, volume, id, hardLinked: kind === "file" && stats.nlink > 1n, name: storedName(path) };
+}
+
+/** Bytes that are not UTF-8 come back as U+FFFD, and would send the gate somewhere other than the tool. */
+function decoded(target: string): string {
+  if (target.includes("\ufffd")) throw new Error("a link's target is not UTF-8");
+  return target;
+}
+
+/** Windows has short names, and macOS ignores some invisible characters. */
+function storedName(path: string): string | undefined {
+  if (platform === "linux" || path.endsWith("/") || !/[~\u0080-\uffff]/.test(basename(path))) return undefined;
+  return basename(realpathSync.native(path));
+}
+
+function list(folder: string): { name: string; kind: Kind }[] {
+  return readdirSync(folder, { withFileTypes: true }).map((found) => ({ name: found.name, kind: kindOf(found) }));
+}
+
+function homeOf(user: string): string | undefined {
+  if (platform !== "linux") {
+    const sibling = join(dirname(homedir()), user);
+    return lstatSync(sibling, { throwIfNoEntry: false }) && sibling;
+  }
+  const accounts = lstatSync("/etc/passwd", { throwIfNoEntry: false }) ? readFileSync("/etc/passwd", "utf8") : "";
+  return accounts
+    .split("\n")
+    .find((line) => line.startsWith(`${user}:`))
+    ?.split(":")[5];
+}

@@ -1,0 +1,106 @@
+import type { PathEntry, PathsData } from "./data.ts";
+import { compileGlob, expandBraces, type Glob, MAX_ALTERNATIVES } from "./glob.ts";
+
+/** One entry of `read`, `write` or `deny`: a place to find on the disk, and a pattern for what lies below it. */
+export interface PathRule {
+  entry: PathEntry;
+  /** The index of its place in `PathRules.places`. */
+  place: number;
+  /** Absent when the entry covers the place and all that is in it. */
+  glob: Glob | undefined;
+  /** The pattern also applies outside its place. */
+  anywhere: boolean;
+}
+
+export interface PathRules {
+  rooted: boolean;
+  rule: string;
+  /** Every entry's leading part up to its first wildcard, absolute or starting with `~`. */
+  places: string[];
+  /** Includes the `write` entries. */
+  read: PathRule[];
+  write: PathRule[];
+  deny: PathRule[];
+  /** The last name of each `deny` pattern: what to look out for inside a folder. */
+  watch: string[];
+  base: string | undefined;
+}
+
+const ANCHORED = /^(?:\/|~(?:\/|$)|[A-Za-z]:\/)/;
+const WILDCARD = /[*?]/;
+const VERBATIM_PREFIX = /^\/\/\?\/(UNC\/)?/i;
+
+export function compilePaths(data: PathsData): PathRules {
+  const places: string[] = [];
+  const watch = new Set<string>();
+
+  const compile = (entry: PathEntry, denies: boolean): PathRule[] =>
+    (expandBraces(withSlashes(entry.value)) ?? []).map((text) => {
+      const { start, names } = splitAtWildcard(text);
+      const anywhere = denies && (text.startsWith("**/") || /^[^/]*[*?][^/]*\/?$/.test(text));
+      const pattern = anywhere ? ["**", ...names] : names;
+      while (pattern.at(-1) === "**") pattern.pop();
+      const last = pattern.at(-1);
+      if (denies && last !== undefined) watch.add(last);
+      const place = startingAt(entry.folder, start);
+      if (!places.includes(place)) places.push(place);
+      const glob = last === undefined ? undefined : compileGlob(pattern);
+      return { entry, place: places.indexOf(place), glob, anywhere: anywhere && glob !== undefined };
+    });
+
+  const write = data.write.flatMap((entry) => compile(entry, false));
+  const read = [...data.read.flatMap((entry) => compile(entry, false)), ...write];
+  const deny = data.deny.flatMap((entry) => compile(entry, true));
+  const base = data.base && startingAt(data.base.folder, withSlashes(data.base.value));
+  return { rooted: data.rooted, rule: data.rule, places, read, write, deny, watch: [...watch], base };
+}
+
+/** Either slash separates names, so that one policy serves every system. */
+function withSlashes(text: string): string {
+  return text.replaceAll("\\", "/").replace(VERBATIM_PREFIX, (_, share) => (share ? "//" : ""));
+}
+
+function splitAtWildcard(text: string): { start: string; names: string[] } {
+  const wildcard = text.search(WILDCARD);
+  const cut = wildcard < 0 ? text.length : text.lastIndexOf("/", wildcard) + 1;
+  const names = text.slice(cut).split("/");
+  return { start: text.slice(0, cut), names: names.filter((name) => name !== "" && name !== ".") };
+}
+
+function startingAt(folder: string, path: string): string {
+  if (ANCHORED.test(path)) return path;
+  return path === "" || path === "." ? folder : `${folder.replace(/[/\\]$/, "")}/${path}`;
+}
+
+/** Syntax that means something elsewhere, and here would match nothing or the wrong thing. */
+const UNSUPPORTED: readonly (readonly [RegExp, string])[] = [
+  [/^\s*$/, "It is empty. Write `.` for the policy's own folder."],
+  [/\0/, "It holds a NUL character. Remove it."],
+  [/^\s|\s$/, "It starts or ends with white space. Remove that, or write `?` in its place."],
+  [/^!/, "A leading `!` is not supported. List what to leave out under `deny`."],
+  [/^(?:file:|[a-z][a-z\d+.-]+:\/\/)/i, "It is a URL. Write a plain path."],
+  [/\$\{|(?:^|\/)\$[A-Z_][A-Z\d_]*(?:\/|$)|%[A-Za-z_]\w+%/, "Variables are not expanded. Write `~` or the full path."],
+  [/^~[\w.-]+\//, "Only `~/` is expanded. Write the other user's folder in full."],
+  [/^[A-Za-z]:(?!\/)/, "A drive letter needs a slash after it, as in `C:/work`."],
+  [/[[\]]/, "`[…]` is not supported. Write `{a,b}` for a choice, or `?` in place of a bracket in a name."],
+  [/[?*+@!]\(/, "Groups such as `@(a|b)` are not supported. Write `{a,b}`."],
+  [/[{}]/, "Braces must pair up and hold a choice, as in `{a,b}`. Write `?` in place of a brace in a name."],
+  [/[^/]\*\*|\*\*[^/]/, "`**` must stand alone between slashes, as in `**/*.pem`."],
+  [/[*?].*\/\.\.(?:\/|$)/s, "`..` cannot follow a wildcard. Name the folder directly."],
+];
+
+/** Why an entry cannot be used and how to put it right, or undefined if it is sound. */
+export function pathEntryProblem(list: "read" | "write" | "deny" | "base", text: string): string | undefined {
+  if (!text.isWellFormed()) return "It is not valid Unicode. Type it again.";
+  if (text.includes("/") && /\\[ *?[\]{}()!]/.test(text)) {
+    return "A backslash separates names and escapes nothing. Use `/` throughout, and `?` for a special character.";
+  }
+  const slashed = withSlashes(text);
+  const spellings = expandBraces(slashed);
+  if (spellings === undefined)
+    return `Its braces give over ${MAX_ALTERNATIVES} choices. Split it into several entries.`;
+  if (list === "base" && (spellings.length > 1 || WILDCARD.test(slashed))) {
+    return "`base` is one folder, so it cannot be a pattern. Name the folder.";
+  }
+  return UNSUPPORTED.find(([syntax]) => spellings.some((spelling) => syntax.test(spelling)))?.[1];
+}
