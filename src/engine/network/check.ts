@@ -8,5 +8,5 @@ export const checkDestinations: Check = (subject) => {
   const inValues = findInValues(subject);
   const inKeys = findInKeys(subject);
   if (inValues.length === 0 && inKeys.length === 0) return undefined;
-  return judgeDestinations(subject, [...withSiblings(inValues, subject.fields, subject.findings), ...inKeys]);
+  return judgeDestinations(subject, [...withSiblings(subject, inValues), ...inKeys]);
 };

@@ -20,7 +20,7 @@ export interface Destination {
 const SCHEME = /^(?=[a-z])(?:[a-z\d+.-][\t\n\r]*){1,40}:/i;
 const WRAPPER = /^(?:view-source|blob|filesystem|jar|jdbc):/i;
 // A client that guesses schemes reads `data:,x@host` as a user name, a password and a host.
-const LOCAL = /^(?:data:(?![^/]*@)|about:blank(?:$|[?#])|file:|[a-z]:[\\/](?!\/))/i;
+const LOCAL = /^(?:data:(?!\/\/|[^/]*@)|about:blank(?:$|[?#])|file:)/i;
 /** The URL standard finds a host after these schemes whatever slashes follow. */
 const SPECIAL = /^(?:https?|wss?|ftp)$/;
 const HOST_AND_PORT = /^[^:/]+:\d+(?:$|[/?#])/;
@@ -50,9 +50,9 @@ export function readUrl(typed: string): Destination | undefined {
 }
 
 /** Reads text that is known to be a host, with any user and port. A URL in its place is read as one. */
-export function readHost(typed: string): Destination | undefined {
+export function readHost(typed: string): Destination {
   const text = trimUrl(typed);
-  if (text.includes("/") && schemeOf(text) !== undefined) return readUrl(text);
+  if (text.includes("/") && schemeOf(text) !== undefined) return readReference(text);
   return { transport: "none", ...readAuthority(text.replace(/^\/\//, "")) };
 }
 
@@ -72,6 +72,9 @@ function readAbsolute(scheme: string, text: string): Destination {
     return { transport: "refused", scheme: rest.includes("@") ? undefined : scheme };
 
   const { host, port = known?.port, ambiguity } = readAuthority(rest.replace(/^[/\\]+/, ""));
+  // In `chrome://settings` or `demo://resource/1`, the word after the slashes is no host.
+  if (!known && port === undefined && !/[.:]|^localhost$/.test(host?.name ?? ""))
+    return { transport: "refused", scheme };
   const transport = known?.kind === "secure" ? "secure" : known?.kind === "raw" ? "refused" : "plain";
   return { host, port, transport, scheme, ambiguity: ambiguity ?? schemeAmbiguity(scheme, text, rest) };
 }

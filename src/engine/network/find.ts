@@ -1,12 +1,12 @@
-import { denial } from "../../base/decision.ts";
 import { isJsonObject } from "../../base/json/value.ts";
 import { isLocalhost } from "../../policy/hosts.ts";
 import type { Subject } from "../check.ts";
 import type { Field } from "../fields.ts";
 import { type Destination, readHost, readUrl, schemeOf, trimUrl } from "./destination.ts";
-import { guessDestination, looksLikeHost, startsLikeUrl } from "./guess.ts";
+import { guessDestination, looksLikeHost, mayBeDestination } from "./guess.ts";
 import type { Sighting } from "./judge.ts";
 import { kindOfName, type NameKind } from "./names.ts";
+import { refuse } from "./refuse.ts";
 import { remember } from "./remember.ts";
 import { networkScheme } from "./schemes.ts";
 
@@ -15,7 +15,10 @@ export interface FieldSighting extends Sighting {
 }
 
 const E_MAIL = /^[^\s@:/]+@[^\s@:/]+$/;
-const isUrlKey = remember(startsLikeUrl);
+/** Printable ASCII after the host, with no backslash or comma, so that only the origin matters. */
+const ORDINARY_URL = /^https?:\/\/[\w.-]+(?::\d+)?(?=$|[/?#][!-+\--[\]-~]*$)/;
+
+const readOrigin = remember((origin) => [readUrl(origin)]);
 
 /** Every destination in the values of a call. */
 export function findInValues(subject: Subject): FieldSighting[] {
@@ -30,7 +33,7 @@ export function findInValues(subject: Subject): FieldSighting[] {
       }
     } else if ((role === "url" || role === "host") && !Array.isArray(value) && !isJsonObject(value)) {
       const message = `This must be a ${role === "url" ? "URL" : "host"}, written as a string.`;
-      subject.findings.push(denial("argument_invalid", field.path, message, subject.tool.action.rule));
+      refuse(subject, "argument_invalid", field, message, subject.tool.action.rule);
     }
   }
   return found;
@@ -42,7 +45,7 @@ export function findInKeys({ fields }: Subject): Sighting[] {
   for (const { name, parent, role, isItem } of fields) {
     if (isItem || (role !== undefined && role !== "url" && role !== "host")) continue;
     const around = parent ? (role ?? kindOfName(parent.name)) : "other";
-    if (around === "content" || (around !== "host" && !isUrlKey(name))) continue;
+    if (around === "content" || (around !== "host" && !mayBeDestination(name, "other"))) continue;
     const destination = guessDestination(name, around === "host" ? "server" : "other");
     if (destination) found.push({ destination, field: parent ?? { path: "args" } });
   }
@@ -57,17 +60,25 @@ export function isHostPair({ name, holder }: Field): boolean {
 
 function destinationsIn(text: string, field: Field, isBuiltIn: boolean): (Destination | undefined)[] | undefined {
   const { role } = field;
-  if (role === "url") return urlsIn(text, field).map(readUrl);
+  if (role === "url") return readOrdinary(text) ?? urlsIn(text, field).map(readUrl);
   if (role === "host") return hostsIn(text).map(readHost);
   // Many tools that take a path fetch a URL given in its place.
   if (role !== undefined && role !== "read-path" && role !== "write-path") return undefined;
 
   const kind = role ? "other" : kindOf(field);
-  if (kind === "content" || (kind === "other" && !startsLikeUrl(text))) return undefined;
+  if (!mayBeDestination(text, kind)) return undefined;
+  const ordinary = readOrdinary(text);
+  if (ordinary) return ordinary;
   if (isBuiltIn && namesOwnResource(text)) return undefined;
   if (kind === "headers") return [...text.matchAll(/^host:(.*)$/gim)].map(([, host = ""]) => readHost(host));
   if (kind === "host" || kind === "server") return hostsIn(text).map((host) => guessHostField(host, kind, field));
   return urlsIn(text, field).map((url) => guessDestination(url, kind) ?? foreignScheme(url, field));
+}
+
+/** The short way for most URLs, which agents send to the same few origins. */
+function readOrdinary(text: string): (Destination | undefined)[] | undefined {
+  const origin = ORDINARY_URL.exec(text)?.[0];
+  return origin === undefined ? undefined : readOrigin(origin);
 }
 
 function kindOf(field: Field): NameKind {
@@ -88,8 +99,9 @@ function namesOwnResource(text: string): boolean {
 
 /** A field named just `url` is opened by its tool, so `chrome://settings` is no more welcome there than under a role. */
 function foreignScheme(text: string, field: Field): Destination | undefined {
-  const isOpened = /^urls?$/i.test(field.name) && field.role === undefined;
-  return isOpened && /^[a-z][a-z\d+.-]*:\S/i.test(trimUrl(text)) ? readUrl(text) : undefined;
+  if (field.role !== undefined || !/^urls?$/i.test(field.name)) return undefined;
+  const url = trimUrl(text);
+  return schemeOf(url) !== undefined && /^[^:]*:\S/.test(url) ? readUrl(url) : undefined;
 }
 
 function guessHostField(text: string, kind: NameKind, { holder }: Field): Destination | undefined {
@@ -106,7 +118,7 @@ function urlsIn(text: string, { name, isItem }: Field): string[] {
   const separator = name.endsWith("s") && !isItem ? /[\s,](?=https?:\/\/)/i : /\s(?=https?:\/\/)/i;
   const urls = text.trim().split(separator);
   if (urls.some((url) => /\S\s+\S/.test(url))) return [text];
-  return urls.map((url) => url.trimEnd().replace(/,$/, ""));
+  return urls.map((url, index) => (index < urls.length - 1 ? url.trimEnd().replace(/,$/, "") : url));
 }
 
 /** Splits text that lists several hosts, such as `a.example.com:9092, b.example.com:9092`. */

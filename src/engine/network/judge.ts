@@ -1,4 +1,4 @@
-import { BUILT_IN, type Code, denial } from "../../base/decision.ts";
+import type { Code } from "../../base/decision.ts";
 import { inRange, LOOPBACK } from "../../policy/addresses.ts";
 import type { HostList } from "../../policy/host-list.ts";
 import { type Host, isLocalhost, parseHost } from "../../policy/hosts.ts";
@@ -6,6 +6,7 @@ import type { NetworkRules } from "../../policy/network.ts";
 import type { Check, Facts, Subject } from "../check.ts";
 import type { Destination } from "./destination.ts";
 import * as say from "./messages.ts";
+import { refuse } from "./refuse.ts";
 import { nonPublicKind } from "./registry.ts";
 import { remember } from "./remember.ts";
 
@@ -24,6 +25,7 @@ interface Fault {
   final?: boolean;
 }
 
+/** Each port of a host counts, since each can be a question for a person. */
 export const MAX_HOSTS = 100;
 
 const LOCALHOST = ["127.0.0.1", "::1"];
@@ -36,13 +38,13 @@ const readAnswer = remember((answer) => {
 /** Judges destinations from `readUrl` or `readHost`, wherever they were found. It ends a `Check`. */
 export function judgeDestinations(subject: Subject, sightings: readonly Sighting[]): ReturnType<Check> {
   const rules = subject.policy.network;
-  const names = new Set(subject.needs.hosts);
-  const lookups = new Set(names);
+  const lookups = new Set(subject.needs.hosts);
+  const endpoints = new Set(lookups);
   const judged: { sighting: Sighting; faults: Fault[]; isLookedUp: boolean }[] = [];
   for (const sighting of sightings) {
-    const { host, ambiguity } = sighting.destination;
-    if (host && names.add(host.name).size > MAX_HOSTS) {
-      subject.findings.push(denial("argument_invalid", sighting.field.path, say.tooManyHosts(MAX_HOSTS)));
+    const { host, port, ambiguity } = sighting.destination;
+    if (host && endpoints.add(port === 443 ? host.name : `${host.name}:${port}`).size > MAX_HOSTS) {
+      refuse(subject, "argument_invalid", sighting.field, say.tooManyHosts(MAX_HOSTS));
       return undefined;
     }
     const faults = faultsOfText(sighting.destination, rules);
@@ -128,8 +130,7 @@ function report(subject: Subject, { destination, field }: Sighting, faults: Faul
   const { host, port } = destination;
   const name = host ? say.shownName(host.name, subject.holdsSecret) : "";
   if (tool.loopback?.value !== "ask" || !host || !isLoopback(host) || faults.some(({ final }) => final)) {
-    for (const { code, message, rule = BUILT_IN } of faults)
-      findings.push(denial(code, field.path, message(name), rule));
+    for (const { code, message, rule } of faults) refuse(subject, code, field, message(name), rule);
     return;
   }
   const scope = `host:${name}:${port}`;

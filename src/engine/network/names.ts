@@ -26,7 +26,7 @@ const KINDS: readonly [NameKind, RegExp][] = [
   ["content", /(?:pattern|regex|replacement|snippet|markdown|html|diff|patch|code|referr?er|namespace)$/],
   ["content", /^(?:(?:old|new)(?:string|str|source)|q|msg|search|term|find|replace|line|\$schema|\$id|@type|xmln.*)$/],
   ["place", /(?:target|source|src|destination|dest|location|resource|page|image|feed|repo|repository|origin)$/],
-  ["place", /(?:addres|addr|path|file|input|output)$|^(?:to|from)$/],
+  ["place", /(?:addres|addr)$|^(?:to|from)$/],
 ];
 
 /** Only the end of a long name is read, since that is where its noun stands. */
@@ -39,7 +39,7 @@ export const kindOfName = remember((name): NameKind => {
 
 /** What a URL, host or port field is for: `db` in `db_url` and `dbHost`, and nothing in `url`, `baseUrl` and `host`. */
 export const purposeOfName = remember((name): string =>
-  foldName(name)
+  foldName(name.slice(-MAX_NAME))
     .replace(/(?:url|uri|href|link|endpoint|host(?:name|header)?|port)s?$/, "")
-    .replace(/^(?:target|base|request|server|api|endpoint|remote|destination)$/, ""),
+    .replace(/^(?:target|base|request|server|api|endpoint|remote|destination|address|ip)$/, ""),
 );

@@ -1,9 +1,10 @@
-import { denial, type Finding } from "../../base/decision.ts";
 import type { JsonObject } from "../../base/json/value.ts";
+import type { Subject } from "../check.ts";
 import type { Field } from "../fields.ts";
 import type { Destination } from "./destination.ts";
 import { type FieldSighting, isHostPair } from "./find.ts";
 import { kindOfName, purposeOfName } from "./names.ts";
+import { refuse } from "./refuse.ts";
 
 /** What the fields of one object that serve one purpose, such as `db_url` and `db_port`, say. */
 interface Group {
@@ -16,7 +17,7 @@ interface Group {
  * Reads each host field beside its siblings. It takes their port, is a conflict if their URL names another host,
  * and is dropped if their URL names the same one, which is judged anyway.
  */
-export function withSiblings(found: FieldSighting[], fields: readonly Field[], findings: Finding[]): FieldSighting[] {
+export function withSiblings(subject: Subject, found: FieldSighting[]): FieldSighting[] {
   if (found.length === 1 && found[0]?.destination.transport !== "none") return found;
   const groups = new Groups();
   for (const { destination, field } of found) {
@@ -24,7 +25,7 @@ export function withSiblings(found: FieldSighting[], fields: readonly Field[], f
     const { name } = destination.host;
     groups.of(field.holder, field.name).urlHosts.add(name).add(`${name}:${destination.port}`);
   }
-  for (const { name, value, holder } of fields) {
+  for (const { name, value, holder } of subject.fields) {
     const isPort = /port$/i.test(name) && typeof value !== "object" && /^\d{1,5}$/.test(String(value));
     if (isPort) groups.of(holder, name).port = Number(value);
   }
@@ -40,7 +41,7 @@ export function withSiblings(found: FieldSighting[], fields: readonly Field[], f
     }
     if (!doubtful) {
       const message = "This host and the URL beside it name different destinations. Make them agree, or send only one.";
-      findings.push(denial("destination_conflict", field.path, message));
+      refuse(subject, "destination_conflict", field, message);
     }
     return { destination, field };
   });
