@@ -106,8 +106,8 @@ function inString(field: Field, value: string, kind: NameKind | undefined): read
 
 const MAX_PHRASE = 256;
 const SHOWN_ANYWAY = /^(?:|\$\{\w{1,64}\}|\[gatelatch:masked [a-z\d-]{1,32}\])$/;
-/** A currency's symbol or its contract's address. */
-const CURRENCY = /^(?:[A-Z]{2,6}|0x[\dA-Fa-f]{40})$/;
+/** A count, a currency's symbol or its contract's address. */
+const OTHER_TOKEN = /^(?:\d{1,3}|[A-Z]{2,6}|0x[\dA-Fa-f]{40})$/;
 
 /** Whether all of a value could be what its name says. A page of text under `secret` is not. */
 function couldBeSecret(value: string, kind: NameKind, name: string): boolean {
@@ -115,7 +115,7 @@ function couldBeSecret(value: string, kind: NameKind, name: string): boolean {
   if (kind === "code") return /^\d[\d -]{2,24}$/.test(value);
   if (isLocation(value) && (kind !== "password" || /^pwd$/i.test(name))) return false;
   const text = value.trim();
-  if (kind === "token") return !/\s/.test(text) && !CURRENCY.test(text);
+  if (kind === "token") return !/\s/.test(text) && !OTHER_TOKEN.test(text);
   return !/\s/.test(text) || (!text.includes("\n") && (text.length <= MAX_PHRASE || kind === "session"));
 }
 

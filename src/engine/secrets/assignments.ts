@@ -1,5 +1,5 @@
 // Values that text gives to secret-like names: env files, JSON, YAML, code, headers, queries and options.
-import { isLocation, isPlaceholder, isPublic, isReference, looksRandom } from "./literals.ts";
+import { isLocation, isPasswordWord, isPlaceholder, isPublic, isReference, looksRandom } from "./literals.ts";
 import { kindOfName, kindOfParameter, MAX_NAME, type NameKind } from "./names.ts";
 import { matchAt, type Sensitive } from "./secret.ts";
 import { addLiteral, detectorOf, isGenerated, judgeCredential, MIN_GENERATED, SCHEMES } from "./values.ts";
@@ -36,9 +36,7 @@ export function readAssignment(text: string, at: number, found: Sensitive[]): nu
   const end = start + value.length;
   if (!quote && (text[end] === "(" || isExpression(value))) return start;
   const blocks = isGenerated(value, kind, kind === "password" ? MIN_PASSWORD : MIN_GENERATED);
-  // After `NAME= `, a shell runs the next word.
-  const isValue =
-    quote !== undefined || (!(operator === "= " && text[at - 1] !== " ") && isBareValue(text, end, value, operator));
+  const isValue = quote ? /["'`\\]/.test(text[end] ?? "") : isBareValue(text, at, end, value, operator);
   if (!blocks && !(isValue && isWorthMasking(value, kind))) return start;
   addLiteral(found, value, start, query ? "url-parameter" : detectorOf(kind), blocks);
   return blocks || !/[:=]/.test(value) ? end : start;
@@ -53,32 +51,34 @@ function literalAt(text: string, start: number, quoted: boolean, symbols: boolea
   return quoted || literal.length > 4096 ? literal : literal.replace(/(?<![.:])[.:]$|(?<=^[^[{]*)[\]}]{1,4}$/, "");
 }
 
+const MEMBER = /^[!*@$]?[A-Za-z_$][\w$]{0,31}(?:(?:[?!]?\.#?|::)[A-Za-z_$][\w$]{0,47}){1,8}[?!]?$/;
+const ELEMENT = /^[\w$.]{1,64}\[[\w.:-]{0,32}(?:\]|$)/;
+
 /** Such as `config.db2.password`, `keys[0]` or `this.#key`. */
 function isExpression(value: string): boolean {
-  return (
-    /^[!*@$]?[A-Za-z_$][\w$]{0,31}(?:(?:[?!]?\.#?|::)[A-Za-z_$][\w$]{0,47}){1,8}!?$|^[\w$.]{1,64}\[[\w.-]{0,32}(?:\]|$)/.test(
-      value,
-    ) && !(value.length >= 24 && looksRandom(value))
-  );
+  return (MEMBER.test(value) || ELEMENT.test(value)) && !(value.length >= 24 && looksRandom(value));
 }
 
 const KEYWORD =
-  /^(?:true|false|yes|no|null|none|nil|undefined|string|str|text|bytes|number|int|bool|boolean|any|unknown|required|optional|await|new)$|pass|pwd|secret/i;
+  /^(?:true|false|yes|no|null|none|nil|undefined|string|str|text|bytes|number|int|bool|boolean|any|unknown|required|optional|await|new|options?|flags?)$|pass|pwd|secret/i;
 
 /** Without quotes, a word is usually a variable or prose, unless it stands as in `NAME=word` or ends a line of YAML. */
-function isBareValue(text: string, end: number, value: string, operator: string): boolean {
-  if (!/^[A-Za-z_-]*$/.test(value)) return !value.startsWith("-");
-  if (KEYWORD.test(value) || value.startsWith("-")) return false;
+function isBareValue(text: string, at: number, end: number, value: string, operator: string): boolean {
+  // After `NAME= `, a shell runs the next word.
+  if (value.startsWith("-") || (operator.startsWith("= ") && text[at - 1] !== " ")) return false;
   const next = text[end] ?? "\n";
-  if (operator === "=" || operator === " ")
-    return !",)".includes(next) && (operator === "=" || !/^(?:is|to|and|for|option|flag)$/.test(value));
+  const isVariable = operator !== "=" && ",;".includes(next) && /^[A-Za-z_]*\d$/.test(value);
+  if (!/^[A-Za-z_-]*$/.test(value)) return !isVariable;
+  if (KEYWORD.test(value)) return false;
+  if (operator === "=" || operator === " ") return !",)".includes(next);
   return operator.trim() === ":" && "\r\n".includes(next);
 }
 
 function isWorthMasking(value: string, kind: NameKind): boolean {
   if (value.length < 4 || isReference(value) || isLocation(value) || isPlaceholder(value)) return false;
+  if (isPasswordWord(value)) return false;
   if (kind === "password") return /[A-Za-z\d]/.test(value);
-  return value.length >= 6 && !isPublic(value) && (/\d/.test(value) || looksRandom(value));
+  return value.length >= 6 && !/[#^*]/.test(value) && !isPublic(value) && (/\d/.test(value) || looksRandom(value));
 }
 
 function readCredential(text: string, scheme: string, start: number, found: Sensitive[]): number {
@@ -106,10 +106,10 @@ const SCHEME_BEFORE = /(?<=\b(Bearer|Basic)(?: {1,4}|%20)([\w.~-]{0,24}))/iy;
 /** Looser ways to give a name a value, which count only before a long, random one. */
 const LOOSE_NAME_BEFORE = new RegExp(
   `(?<=([?&]?)${NAME}(?:${[
+    String.raw`(?:${QUOTE})?,?\s{1,24}(?:${QUOTE})?value(?:${QUOTE})?[:=] ?`, // name: API_KEY, value: …
     String.raw`(?:${QUOTE})?\]?[ \t]{0,4}(?:[:=]|%3D)\s{0,24}(?:[|>]-?\s{1,24})?`, // API_KEY_2=…, or on the next line
     String.raw`${QUOTE}(?:, ?|\) ?(?:\|\||\?\?|or) )(?=${QUOTE})`, // set("api_key", "…")
     String.raw` (?:\|\||\?\?) |:-`, // env.API_KEY || "…", ${API_KEY:-…}
-    String.raw`(?:${QUOTE})?,?\s{1,24}(?:${QUOTE})?value(?:${QUOTE})?[:=] ?`, // name: API_KEY, value: …
     String.raw`>|\*\*:? |:\*\* | is:? `, // <apiKey>…, **API key:** …, the password is …
     String.raw`(?<=(?:^|\n)[ \t]{0,8}(?:ENV |ARG |setx? |setenv )[\w-]{1,64}|login \S{1,64}\s{1,8}password) `, // Dockerfile, netrc
   ].join("|")})(?:${QUOTE})?)`,
@@ -117,21 +117,24 @@ const LOOSE_NAME_BEFORE = new RegExp(
 );
 const WORD_BEFORE_KEY = /(?<=\b(?:api|secret|access|private) key\W{1,6}(?:is:? \W?)?)/iy;
 
-/** Looks at what introduces a long run of token characters that begins at `start`. */
-export function readIntroduced(text: string, start: number, found: Sensitive[]): void {
+/** Looks at what introduces the long run of token characters at `start`. Returns how far it read. */
+export function readIntroduced(text: string, start: number, found: Sensitive[]): number {
   const [, scheme, lead = ""] = matchAt(SCHEME_BEFORE, text, start) ?? [];
   if (scheme) {
-    const value = matchAt(CREDENTIAL, text, start - lead.length)?.[0] ?? "";
-    const credential = judgeCredential(scheme, value, start - lead.length);
+    const from = start - lead.length;
+    const value = matchAt(CREDENTIAL, text, from)?.[0] ?? "";
+    const credential = judgeCredential(scheme, value, from);
     if (credential?.blocks) found.push(credential);
-    return;
+    return from + value.length;
   }
   const [, query, name] = matchAt(LOOSE_NAME_BEFORE, text, start) ?? [];
   const named = name === undefined ? undefined : query ? kindOfParameter(name) : kindOfName(name);
   const kind = named ?? (matchAt(WORD_BEFORE_KEY, text, start) ? "key" : undefined);
-  if (!kind) return;
+  if (!kind) return start;
   const value = matchAt(CREDENTIAL, text, start)?.[0] ?? "";
   const end = start + value.length;
-  if (text[end] === "(" || !isGenerated(value, kind === "session" ? "key" : kind)) return;
-  found.push({ start, end, detector: query ? "url-parameter" : detectorOf(kind), blocks: kind !== "session" });
+  if (text[end] !== "(" && isGenerated(value, kind === "session" ? "key" : kind)) {
+    found.push({ start, end, detector: query ? "url-parameter" : detectorOf(kind), blocks: kind !== "session" });
+  }
+  return end;
 }

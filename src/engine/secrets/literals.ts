@@ -48,7 +48,7 @@ export function looksWritten(value: string): boolean {
 
 /** Parts of the keys that vendors and standards print in their manuals. */
 const DOCUMENTED =
-  /EXAMPLE|4eC39HqLyjWD|BQokikJOvBiI|26PHem9AhJZv|16C7e42F292c|SflKxwRJSMeK|KMUFsIDTnFmy|TJVA95OrM7E2|Eby8vdM02xNO|C2y6yDjf5\/R|QWxhZGRpbjpv|mF_9\.B5f-4|2YotnFZFEjr1|tGzv3JOkF0XG|AAHdqTcvCH1v|DaGmWKa4JsXZ/;
+  /EXAMPLE|4eC39HqLyjWD|BQokikJOvBiI|26PHem9AhJZv|16C7e42F292c|SflKxwRJSMeK|KMUFsIDTnFmy|TJVA95OrM7E2|Eby8vdM02xNO|C2y6yDjf5\/R|QWxhZGRpbjpv|mF_9\.B5f-4|2YotnFZFEjr1|tGzv3JOkF0XG|AAHdqTcvCH1v|DaGmWKa4JsXZ|q6TGTJyvoIz7/;
 const FILLER =
   /x{5}|0{8}|\*{3}|\.{3}|…|your|example|sample|placeholder|redacted|change[_-]?me|replace|dummy|fake|abcdefg(?:hijklmnopqrstuvwxyz)?|abcdef(?=\d{3})|0?12345678(?:90?)?|a1b2c3d4(?:e5f6)?(?:g7h8i9j0k1l2m3n4o5p6)?/i;
 const ONE_CHARACTER = /^(.)\1{3,15}$/;
@@ -92,10 +92,21 @@ export function isPublic(value: string): boolean {
 
 export const UUID = /^[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}$/i;
 
+const PASSWORD_WORD =
+  /^(?:my|the|some|db|user|test|dev|api|access|new|old|super|top)?(?:pass(?:word|wd)?|pwd?|pswd|secret|token|key)(?:here)?$/i;
+const PASSWORD_SLOT = /^[A-Z_]{0,32}(?:PASS(?:WORD)?|TOKEN|SECRET|KEY)$/;
+
+/** Whether it only says that a password goes here, as `pass`, `my-secret` and `DB_PASSWORD` do. */
+export function isPasswordWord(value: string): boolean {
+  return (
+    value.length <= 64 && (PASSWORD_WORD.test(value.replace(/%[\dA-F]{2}|[\W_]/g, "")) || PASSWORD_SLOT.test(value))
+  );
+}
+
 const STOCK_PASSWORD =
-  /^(?:(?:my|the|some|db|user|test|dev|api|access|new|old|super|top)?[_-]?(?:pass(?:word|wd)?|pwd?|secret|token|key)(?:[_-]?here|\d|123)?|p|b|x|foo|bar|baz|xyz|abc|test|admin|root|guest|user|postgres|mysql|redis|x-oauth-basic|1234?5?6?)$/i;
+  /^(?:.|foo|bar|baz|xyz|abc|test|admin|root|guest|user|postgres|mysql|redis|x-oauth-basic|1234?5?6?|(?:pass(?:word)?|secret)(?:\d|123))$/i;
 
 /** Whether it is a password of the kind that manuals and default installations use. */
 export function isStockPassword(value: string): boolean {
-  return STOCK_PASSWORD.test(value) || /^[A-Z_]{0,32}(?:PASS(?:WORD)?|TOKEN|SECRET|KEY)$/.test(value);
+  return STOCK_PASSWORD.test(value) || isPasswordWord(value);
 }

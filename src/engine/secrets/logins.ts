@@ -1,5 +1,5 @@
 // Passwords that their place gives away: in a URL, or after a well-known command's option.
-import { isPlaceholder, isReference, isStockPassword, looksRandom } from "./literals.ts";
+import { isPasswordWord, isPlaceholder, isReference, isStockPassword, looksRandom } from "./literals.ts";
 import { matchAt, type Sensitive } from "./secret.ts";
 import { addLiteral, isGenerated } from "./values.ts";
 
@@ -27,7 +27,7 @@ const after = (command: string) => String.raw`(?<=\b(?:${command})\s(?:[^\n;|&]|
 const OPTION = new RegExp(
   [
     String.raw`(?=-u|--user)${after("curl")}(?:-u ?|--user[ =])["']?[\w.@+$-]{0,128}:${PASSWORD}`,
-    `(?=-p)${after("mysql[a-z]{0,8}|mariadb")}-p${PASSWORD}`,
+    `(?=-p)(?!-p(?:rint[0f]?|rune|erm|ath)\\b)${after("mysql[a-z]{0,8}|mariadb")}-p${PASSWORD}`,
     `(?=-p)(?:${after("(?:docker|podman|az|oc) login")}|(?<=sshpass ))-p ?${PASSWORD}`,
   ].join("|"),
   "y",
@@ -48,6 +48,6 @@ export function readPasswordOption(text: string, at: number, found: Sensitive[])
 }
 
 function addPassword(found: Sensitive[], password: string, start: number, detector: string, blocks: boolean): void {
-  if (isReference(password) || isPlaceholder(password)) return;
+  if (isReference(password) || isPlaceholder(password) || isPasswordWord(password)) return;
   addLiteral(found, password, start, detector, blocks && !isStockPassword(password));
 }

@@ -18,7 +18,7 @@ const SUFFIX =
 
 /** Tried in order on a name's words, as in `x_api_key`. The first that matches decides. */
 const KINDS: [RegExp, NameKind | undefined][] = [
-  [/(?:^|_)(?:is|has|use|show|require|requires|max|min|num)_[a-z]+$/, undefined],
+  [/(?:^|_)(?:is|has|no|ask|use|show|require|requires|max|min|num|per)_[a-z]+$/, undefined],
   [/(?:csrf|xsrf|authenticity|verification|amz_security)_?token$|(?:^|_)(?:cookies?|mnemonic|seed_phrase)$/, "session"],
   [/(?:first|second|last|next|render|shader|boarding|day|season|single|multi|low|high|band)_pass$/, undefined],
   [/pass_?(?:words?|wd|phrase|code)$|(?:^|_|db|pg|ssh)(?:pass|pwd)$/, "password"],

@@ -46,6 +46,7 @@ function readMarks(text: string, found: Sensitive[]): void {
 /** Returns where to go on. */
 function readMark(text: string, at: number, mark: string, found: Sensitive[]): number {
   if (mark === "@") readUrlPassword(text, at, found);
+  else if (/^-p[A-Z]/.test(mark)) readPasswordOption(text, at, found);
   else if (mark.length > 1) return readAssignment(text, at + mark.length, found);
   else if (mark !== "-") return readAssignment(text, at, found);
   else if (text[at + 1] === "L") return readPrivateKey(text, at - "Private".length, found);

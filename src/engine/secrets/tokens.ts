@@ -11,21 +11,33 @@ interface Anchor {
 
 interface Index {
   anchors: Map<string, Anchor>;
-  search: RegExp;
+  /** Marks the hash of each anchor's first three characters. A search for all anchors at once is five times slower. */
+  starts: Uint8Array;
+  pattern: RegExp;
 }
 
 let index: Index | undefined;
 
+const HASHES = 1 << 15;
+/** Hashes the last three characters: earlier ones are shifted out. */
+const roll = (hash: number, code: number) => ((hash << 5) ^ (code & 127)) & (HASHES - 1);
+
 function buildIndex(): Index {
   const anchors = new Map<string, Anchor>();
+  const starts = new Uint8Array(HASHES);
   for (const format of formats()) {
-    for (const anchor of format[1].split(" ")) {
-      anchors.set(anchor.replace("*", ""), { format, insideWord: !/^\w/.test(anchor) });
+    for (const written of format[1].split(" ")) {
+      const text = written.replace("*", "");
+      anchors.set(text, { format, insideWord: !/^\w/.test(written) });
+      const hash = roll(roll(0, text.charCodeAt(0)), text.charCodeAt(1));
+      if (text.length > 2) starts[roll(hash, text.charCodeAt(2))] = 1;
+      else for (let code = 48; code < 123; code++) starts[roll(hash, code)] = 1;
     }
   }
   // Longest first, so that `sk-ant-` is found before `sk-`.
   const literals = [...anchors.keys()].sort((a, b) => b.length - a.length);
-  return { anchors, search: new RegExp(literals.map((text) => text.replace(/[.$]/g, "\\$&")).join("|"), "g") };
+  const pattern = new RegExp(literals.map((text) => text.replace(/[.$]/g, "\\$&")).join("|"), "y");
+  return { anchors, starts, pattern };
 }
 
 /** A word also starts after an escape, such as `\n`, `%20` or a terminal's colour code. */
@@ -34,15 +46,17 @@ const WORD_START = /(?<![A-Za-z\d])|(?<=\\[bfnrt]|\\u[\dA-Fa-f]{4}|(?:%|\\x|%25)
 /** Adds the tokens whose anchors stand between `from` and `to`. Returns the end of the last one, or 0. */
 export function readTokens(text: string, from: number, to: number, found: Sensitive[]): number {
   index ??= buildIndex();
-  const { anchors, search } = index;
-  const window = text.slice(from, to);
+  const { anchors, starts, pattern } = index;
   let end = 0;
-  search.lastIndex = 0;
-  for (let match = search.exec(window); match; match = search.exec(window)) {
-    const token = tokenAt(text, from + match.index, match[0].length, anchors.get(match[0]) as Anchor);
-    if (token?.blocks) found.push(token);
-    if (token) end = token.end;
-    search.lastIndex = token ? token.end - from : match.index + 1;
+  let hash = 0;
+  for (let at = from; at < to; at++) {
+    hash = roll(hash, text.charCodeAt(at));
+    if (starts[hash] === 0 || at < from + 2) continue;
+    const anchor = matchAt(pattern, text, at - 2)?.[0];
+    const token = anchor && tokenAt(text, at - 2, anchor.length, anchors.get(anchor) as Anchor);
+    if (!token) continue;
+    if (token.blocks) found.push(token);
+    at = end = token.end;
   }
   return end;
 }

@@ -47,9 +47,9 @@ export const formats = (): Format[] => [
   ["cloudflare-token", "cfut_ cfat_ cfk_", /[A-Za-z\d]{40,64}/, "cfut_<48>", "cfut_<20>"],
   ["heroku-key", "HRKU-", /[\w-]{36,80}/, "HRKU-AA<58>", "HRKU-<20>"],
   ["fly-token", "fo1_ fm1r_ fm1a_ fm2_", /[\w+/-]{43,2048}={0,2}/, "fm2_<200>", "fm2_<24>"],
-  ["netlify-token", "nfp_ nfc_ nfo_", /[A-Za-z\d]{36,40}/, "nfp_<36>", "nfp_<24>"],
+  ["netlify-token", "nfp_ nfc_ nfo_", /\w{36,40}/, "nfp_<36>", "nfp_<24>"],
   ["vercel-token", "vcp_ vci_ vca_ vcr_ vck_", /[A-Za-z\d]{48,64}/, "vcp_<56>", "vcp_<24>"],
-  ["render-key", "rnd_", /[A-Za-z\d]{28}/, "rnd_<28>", "rnd_<20>"],
+  ["render-key", "rnd_", /[A-Za-z\d]{28,32}/, "rnd_<28>", "rnd_<20>"],
   ["openshift-token", "sha256~", /[\w-]{43}/, "sha256~<43>", "sha256~<24>"],
   ["tailscale-key", "tskey-", /[a-z]{3,8}-[A-Za-z\d]{8,24}-[A-Za-z\d]{20,64}/, "tskey-auth-<12>-<32>", "tskey-auth-<12>"],
 
@@ -71,12 +71,12 @@ export const formats = (): Format[] => [
   ["groq-key", "gsk_", /[A-Za-z\d]{48,56}/, "gsk_<52>", "gsk_<24>"],
   ["xai-key", "xai-", /[A-Za-z\d]{70,90}/, "xai-<80>", "xai-<24>"],
   ["perplexity-key", "pplx-", /[A-Za-z\d]{48}/, "pplx-<48>", "pplx-<24>"],
-  ["replicate-token", "r8_", /[A-Za-z\d]{37,40}/, "r8_<37>", "r8_<24>"],
+  ["replicate-token", "r8_", /[\w-]{37,40}/, "r8_<37>", "r8_<24>"],
   ["nvidia-key", "nvapi-", /[\w-]{60,70}/, "nvapi-<64>", "nvapi-<24>"],
   ["cerebras-key", "csk-", /[a-z\d]{48}/, "csk-<l48>", "csk-<l24>"],
   ["langsmith-key", "lsv2_pt_ lsv2_sk_", /[a-f\d]{32}_[a-f\d]{10}/, "lsv2_pt_<h32>_<h10>", "lsv2_pt_<h20>"],
   ["elevenlabs-key", "sk_", /[a-f\d]{48}/, "sk_<h48>", "sk_<h24>"],
-  ["tavily-key", "tvly-", /(?:dev-|prod-)?[A-Za-z\d]{32}/, "tvly-dev-<32>", "tvly-<20>"],
+  ["tavily-key", "tvly-", /(?:dev-|prod-)?[A-Za-z\d-]{32,64}/, "tvly-dev-<32>", "tvly-<20>"],
   ["apify-token", "apify_api_", /[A-Za-z\d]{36}/, "apify_api_<36>", "apify_api_<20>"],
 
   // Payments and shops
@@ -100,8 +100,8 @@ export const formats = (): Format[] => [
   ["telegram-token", ":AA", /(?<=(\d{8,12}).{3})[\w-]{32,34}/, "<d10>:AA<33>", "<d4>:AA<33>"],
   ["twilio-key", "SK", /[a-f\d]{32}/, "SK<h32>", "SM<h32>"],
   ["sendgrid-key", "SG.", /[\w-]{20,24}\.[\w-]{39,50}/, "SG.<22>.<43>", "SG.<22>"],
-  ["mailgun-key", "key-", /(?<![\w-].{4})[a-f\d]{32}/, "key-<h32>", "cache-key-<h32>"],
-  ["mailchimp-key", "-us", /(?<=\b([a-f\d]{32}).{3})\d{1,2}/, "<h32>-us14", "<h32>-us-east"],
+  ["mailgun-key", "key-", /(?<![_-].{4})[a-z\d]{32}/, "key-<h32>", "cache-key-<h32>"],
+  ["mailchimp-key", "-us", /(?<=([a-f\d]{32}).{3})\d{1,2}/, "<h32>-us14", "<h32>-us-east"],
   ["brevo-key", "xkeysib- xsmtpsib-", /[A-Za-z\d]{64}-[A-Za-z\d]{16}/, "xkeysib-<h64>-<16>", "xkeysib-<h32>"],
   ["resend-key", "re_", /[A-Za-z\d]{8}_[A-Za-z\d]{24}/, "re_<8>_<24>", "re_<24>"],
   ["meta-token", "EAA", /(?!AA)[A-Za-z\d]{90,512}(?![+/=])/, "EAAG<180>", "EAAG<40>"],
@@ -126,10 +126,10 @@ export const formats = (): Format[] => [
 
   // Vaults and standards
   ["vault-token", "hvs. hvb. hvr.", /[\w-]{24,512}/, "hvs.<95>", "hvs.<20>"],
-  ["doppler-token", "dp.pt. dp.st. dp.ct. dp.sa.", /(?:[\w-]{2,35}\.)?[A-Za-z\d]{40,44}/, "dp.st.dev.<43>", "dp.pt.<20>"],
+  ["doppler-token", "dp.pt. dp.st. dp.ct. dp.sa. dp.scim. dp.audit.", /(?:[\w-]{2,35}\.)?[A-Za-z\d]{40,44}/, "dp.st.dev.<43>", "dp.pt.<20>"],
   ["1password-token", "ops_eyJ", /[\w+/-]{80,2048}={0,2}/, "ops_eyJ<300>", "ops_eyJ<30>"],
   ["age-key", "AGE-SECRET-KEY-1", /[A-Z\d]{58}/, "AGE-SECRET-KEY-1<u58>", "age1<l58>"],
-  ["jwt", "eyJ", /(?<![?&]jwt=.{3})[\w-]{8,4096}\.(?:ey[\w-]{6,65536}\.|[\w-]{0,1024}\.[\w-]{16,32}\.[\w-]{8,65536}\.)[\w-]{16,2048}/, "eyJ<33>.eyJ<60>.<43>", "eyJ<33>.eyJ<60>"],
+  ["jwt", "eyJ", /(?<!githubusercontent\.com\/\S{1,200}\?jwt=.{3})(?:(?![_-]eyJ)[\w-]){8,4096}\.(?:ey[\w-]{6,65536}\.|[\w-]{0,1024}\.[\w-]{16,32}\.[\w-]{8,65536}\.)[\w-]{16,2048}/, "eyJ<33>.eyJ<60>.<43>", "eyJ<33>.eyJ<60>"],
   // A PEM file encoded once more, as in a kubeconfig: "-----BEGIN " and then RSA, EC, OPENSSH or PRIVATE.
   ["encoded-private-key", "LS0tLS1CRUdJTi", /(?:BSU0EgUFJJ|BFQyBQUklW|BPUEVOU1NI|BQUklWQVRF)[A-Za-z\d+/]{64,32768}={0,2}/, "LS0tLS1CRUdJTiBSU0EgUFJJ<400>", "LS0tLS1CRUdJTiBDRVJUSUZJ<400>"],
 ];
