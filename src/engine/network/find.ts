@@ -123,7 +123,7 @@ function urlsIn(text: string, { name, isItem }: Field): string[] {
 
 /** Splits text that lists several hosts, such as `a.example.com:9092, b.example.com:9092`. */
 function hostsIn(text: string): string[] {
-  if (!/[ ,]/.test(text)) return [text];
+  if (!/[ ,]/.test(text) || text.includes("@")) return [text];
   const parts = text.split(/[ ,]+/).filter(Boolean);
   const isList = parts.length > 1 && parts.every((part) => !/^\d+$/.test(part) && looksLikeHost(readHost(part)));
   return isList ? parts : [text];

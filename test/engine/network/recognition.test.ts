@@ -82,6 +82,10 @@ describe("without a role", () => {
     expect(open.codes(args)).toEqual(["address_not_public"]);
   });
 
+  test("a user name is not taken for a list of hosts", () => {
+    expect(open.codes({ host: "https://example.org,example.com@inside.example.com" })).toEqual(["address_not_public"]);
+  });
+
   test.each(["ht\ntps://example.org/", "https://exam\tple.\norg/a b", "https://a b c@example.org/"])(
     "white space does not disguise %j as prose",
     (a) => expect(open.codes({ a })).toEqual(["url_ambiguous"]),
