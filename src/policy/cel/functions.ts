@@ -154,7 +154,8 @@ function lastIndexOf(text: string, part: string): number {
 
 function recase(text: string, letters: RegExp, change: (run: string) => string): string {
   if (!/[^\0-\x7f]/.test(compared(text))) return change(text);
-  return walked(text).replace(letters, change);
+  work(text.length * 2);
+  return text.replace(letters, change);
 }
 
 function substring(text: string, start: Numeric, end?: Numeric): string {

@@ -33,8 +33,9 @@ export function compare(a: Numeric, b: Numeric): number {
   }
   if (!(a instanceof Ratio || b instanceof Ratio)) {
     // Rounding keeps order, so only numbers that round alike need a closer look.
-    work(40);
-    const gap = Number(String(a)) - Number(String(b));
+    const [left, right] = [String(a), String(b)];
+    work(5 + ((left.length + right.length) >> 3));
+    const gap = Number(left) - Number(right);
     if (gap) return Math.sign(gap);
   }
   const [x, y] = [toRatio(a), toRatio(b)];
@@ -104,7 +105,7 @@ function isSmall(value: Numeric): value is number {
 
 /** Unlike a result, this is not in lowest terms. */
 function toRatio(value: Numeric): Ratio {
-  work(20);
+  work(4);
   if (isSmall(value as Numeric)) return new Ratio(BigInt(value as number), 1n);
   if (value instanceof Ratio) {
     if (!fits(value.top, 128n) || !fits(value.bottom, 128n)) work(2000);
@@ -113,7 +114,7 @@ function toRatio(value: Numeric): Ratio {
   const [, whole, fraction = "", exponent = "0"] = NUMBER.exec(String(value)) ?? [];
   if (whole === undefined || Math.abs(Number(exponent)) > MAX_EXPONENT) throw new Fault(TOO_LONG);
   const shift = Number(exponent) - fraction.length;
-  work(40 + 2 * (whole.length + fraction.length + Math.abs(shift)));
+  work(8 + ((whole.length + fraction.length + Math.abs(shift)) >> 1));
   const digits = BigInt(whole + fraction);
   const scale = 10n ** BigInt(Math.abs(shift));
   return shift < 0 ? new Ratio(digits, scale) : new Ratio(digits * scale, 1n);
@@ -122,7 +123,7 @@ function toRatio(value: Numeric): Ratio {
 function reduce(top: bigint, bottom: bigint): Numeric {
   if (bottom === 0n) throw new Fault("it divides by zero");
   if (!fits(top, MAX_BITS) || !fits(bottom, MAX_BITS)) throw new Fault(TOO_LONG);
-  const stepsEach = fits(bottom, 128n) ? 5 : 100;
+  const stepsEach = fits(bottom, 128n) ? 2 : 50;
   let [divisor, rest] = [top, bottom];
   while (rest !== 0n) {
     work(stepsEach);

@@ -10,7 +10,7 @@ import { few } from "./place.ts";
 const MAX_NODES = 20_000;
 const MAX_BRANCH_DEPTH = 32;
 /** Of all of one schema's patterns together. */
-const MAX_PATTERN_SIZE = 200_000;
+const MAX_PATTERN_COST = 100_000;
 
 const RANGES = [
   ["minimum", "maximum"],
@@ -39,7 +39,7 @@ class Reader {
   /** It grows while it is read through, so references need no recursion. */
   private readonly found = new Map<JsonObject, { node: Node; path: string }>();
   private anchors: Map<string, JsonObject> | undefined;
-  private patternSize = 0;
+  private patternCost = 0;
 
   constructor(document: Json) {
     this.document = document;
@@ -119,11 +119,10 @@ class Reader {
   }
 
   private async pattern(source: string): Promise<Pattern> {
-    if (this.patternSize > MAX_PATTERN_SIZE) throw new Fault("the schema's patterns are too large in all");
-    // One that turns out too large has cost time as well.
-    this.patternSize += MAX_PATTERN_SIZE / 4;
+    if (this.patternCost > MAX_PATTERN_COST) throw new Fault("the schema's patterns are too large in all");
+    this.patternCost += source.length;
     const pattern = await compilePattern(source, "javascript");
-    this.patternSize += pattern.size - MAX_PATTERN_SIZE / 4;
+    this.patternCost += pattern.cost;
     return pattern;
   }
 }
