@@ -5,17 +5,19 @@ import { matchAt, type Sensitive } from "./secret.ts";
 import { addLiteral, detectorOf, isGenerated, judgeCredential, MIN_GENERATED, SCHEMES } from "./values.ts";
 
 const NAME = String.raw`([\w-]{1,${MAX_NAME}})`;
-const QUOTE = String.raw`\\{0,3}["'\x60]`;
+const QUOTE = String.raw`\\{0,3}["'\x60“”‘’]`;
 
 const NAME_BEFORE = new RegExp(String.raw`(?<=([?&]?)${NAME}(?:${QUOTE})?\]?[ \t]{0,40})`, "y");
 /** The operator, with a type if one is declared, then an opening quote and a scheme. */
 const OPENING = new RegExp(
-  String.raw`((?::[ ]?[&\w]{3,12} ?(?==[ "'])|:(?==))?(?:=>|={1,3}|:| )[ \t]{0,40})(?:[bru@]?(${QUOTE}))?(?:(${SCHEMES}) {1,4})?`,
+  String.raw`((?::[ ]?[&\w]{3,12} ?(?==[ "'])|:(?==))?(?:=>|={1,3}|:| )[ \t]{0,40})(?:[bru@]?(${QUOTE}))?(?:(${SCHEMES})[ \t]{1,4})?`,
   "iy",
 );
 const TOKEN = /[\w+/.~%-]+={0,2}/y;
 const QUOTED = /[!#-&(-[\]-_a-~\u00c0-\u024f]{1,128}(?=\\{0,3}["'`])/y;
 const BARE = /[!#-%*+\--:=?-[\]-_a-~\u00c0-\u024f]{1,128}/y;
+/** In an env or YAML file, a bare value runs to the end of its line, operators and all. */
+const REST_OF_LINE = /[!#-&(-+\--<>-[\]-_a-~]{12,128}(?<![;)>])(?=[\r\n]|$)/y;
 const COOKIE = /[\w.-]{1,64}=([\w+/.~%:=-]{1,4096})(?:; ?)?/dy;
 
 /** A password in a file or command is refused sooner than one in a login's own field. */
@@ -34,7 +36,7 @@ export function readAssignment(text: string, at: number, found: Sensitive[]): nu
 
   const value = literalAt(text, start, quote !== undefined, query === "");
   const end = start + value.length;
-  if (!quote && (text[end] === "(" || isExpression(value))) return start;
+  if (!quote && ((text[end] === "(" && /^[\w$.:!?#]*$/.test(value)) || isExpression(value))) return start;
   const blocks = isGenerated(value, kind, kind === "password" ? MIN_PASSWORD : MIN_GENERATED);
   const isValue = quote ? /["'`\\]/.test(text[end] ?? "") : isBareValue(text, at, end, value, operator);
   if (!blocks && !(isValue && isWorthMasking(value, kind))) return start;
@@ -47,8 +49,13 @@ function literalAt(text: string, start: number, quoted: boolean, symbols: boolea
   const token = matchAt(TOKEN, text, start)?.[0] ?? "";
   const password = symbols ? (matchAt(quoted ? QUOTED : BARE, text, start)?.[0] ?? "") : "";
   const literal = password.length > token.length ? password : token;
+  if (quoted) return literal;
+  const cut = symbols && /[;|&<>()]/.test(text[start + literal.length] ?? "");
+  const line = cut ? matchAt(REST_OF_LINE, text, start)?.[0] : undefined;
+  if (line && looksRandom(line)) return line;
   // What closes a sentence or a bracket around a bare value is no part of it.
-  return quoted || literal.length > 4096 ? literal : literal.replace(/(?<![.:])[.:]$|(?<=^[^[{]*)[\]}]{1,4}$/, "");
+  const closing = /[[{]/.test(literal) ? undefined : /(?<![.:])[.:]$|[\]}]+$/.exec(literal.slice(-4))?.[0];
+  return closing ? literal.slice(0, -closing.length) : literal;
 }
 
 const MEMBER = /^[!*@$]?[A-Za-z_$][\w$]{0,31}(?:(?:[?!]?\.#?|::)[A-Za-z_$][\w$]{0,47}){1,8}[?!]?$/;
@@ -56,7 +63,7 @@ const ELEMENT = /^[\w$.]{1,64}\[[\w.:-]{0,32}(?:\]|$)/;
 
 /** Such as `config.db2.password`, `keys[0]` or `this.#key`. */
 function isExpression(value: string): boolean {
-  return (MEMBER.test(value) || ELEMENT.test(value)) && !(value.length >= 24 && looksRandom(value));
+  return (MEMBER.test(value) || ELEMENT.test(value)) && !(value.length >= MIN_GENERATED && looksRandom(value));
 }
 
 const KEYWORD =
@@ -112,13 +119,16 @@ const LOOSE_NAME_BEFORE = new RegExp(
     String.raw` (?:\|\||\?\?) |:-`, // env.API_KEY || "…", ${API_KEY:-…}
     String.raw`>|\*\*:? |:\*\* | is:? `, // <apiKey>…, **API key:** …, the password is …
     String.raw`(?<=(?:^|\n)[ \t]{0,8}(?:ENV |ARG |setx? |setenv )[\w-]{1,64}|login \S{1,64}\s{1,8}password) `, // Dockerfile, netrc
+    String.raw`(?<=_[A-Za-z]{3,8}|apikey)[ \t]{1,24}`, // aws configure set aws_secret_access_key …
   ].join("|")})(?:${QUOTE})?)`,
   "y",
 );
 const WORD_BEFORE_KEY = /(?<=\b(?:api|secret|access|private) key\W{1,6}(?:is:? \W?)?)/iy;
 
-/** Looks at what introduces the long run of token characters at `start`. Returns how far it read. */
-export function readIntroduced(text: string, start: number, found: Sensitive[]): number {
+/** Looks at what introduces the long run of token characters at `run`. Returns how far it read. */
+export function readIntroduced(text: string, run: number, found: Sensitive[]): number {
+  // The digits of an escape, such as `%3D`, are counted into the run after them.
+  const start = text[run - 1] === "%" ? run + 2 : run;
   const [, scheme, lead = ""] = matchAt(SCHEME_BEFORE, text, start) ?? [];
   if (scheme) {
     const from = start - lead.length;

@@ -38,12 +38,13 @@ export function looksRandom(value: string): boolean {
   if (value.length < 8 || !PRINTABLE.test(value)) return false;
   const { count, share } = oddPairs(value);
   // The longer a value is, the less its share strays from that of random text, about 0.8.
-  return (count >= 6 && share >= 0.55) || (count >= 16 && share >= 0.48) || HEX.test(value);
+  return (count >= 6 && share >= 0.55) || (count >= 10 && share >= 0.46) || HEX.test(value);
 }
 
 /** Whether it is plainly words. Between this and `looksRandom` lies a band of doubt. */
 export function looksWritten(value: string): boolean {
-  return oddPairs(value).share < 0.34;
+  // Words run together in mixed case, as in `camelCase`, have more odd pairs.
+  return oddPairs(value).share < (/[a-z]/.test(value) ? 0.34 : 0.2);
 }
 
 /** Parts of the keys that vendors and standards print in their manuals. */
@@ -57,11 +58,13 @@ const ONE_CHARACTER = /^(.)\1{3,15}$/;
 export function isPlaceholder(value: string): boolean {
   const sample = value.slice(0, 2048);
   if (DOCUMENTED.test(sample) || (ONE_CHARACTER.test(value.slice(-16)) && value.length < SAMPLE)) return true;
-  return FILLER.test(sample) && !sample.split(FILLER).some((part) => part.length >= 20 && looksRandom(part));
+  const parts = sample.split(FILLER);
+  const rest = parts.join("");
+  return parts.length > 1 && !(rest.length >= 16 && looksRandom(rest));
 }
 
 const REFERENCE =
-  /^(?:\$[A-Z_][A-Z\d_]*|\$[a-z_]+|\$\d|\$env:\w+|%\w+%|%[sv]|__\w+__)$|^[<[{]|[$#]\{|\{\{|[$%]\(|\{\w*\}/;
+  /^(?:\$[A-Z_][A-Z\d_]*|\$[a-z_]+|\$\d|\$env:\w+|%\w+%|%[sv]|__\w+__)$|^[<[{]|[$#]\{|\{\{|[$%]\([\w./-]{0,64}(?:[ )]|$)|\{\w*\}/;
 
 /** Whether it is a variable or a template's slot, such as `$TOKEN`, `{{ token }}` or `<token>`. */
 export function isReference(value: string): boolean {

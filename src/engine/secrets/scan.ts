@@ -27,10 +27,10 @@ export function findSensitive(text: string): Sensitive[] {
 
 /** Starts with one class of punctuation, which the regular expression engine skips to quickly. */
 const MARK = new RegExp(
-  `[:=@-](?:${[
+  `[:=-](?:${[
     String.raw`(?<=(?:${NAME_ENDINGS})[\\"'\x60\] \t]{0,40}[:=])`,
-    String.raw`(?<=\/\/[^\s/]{1,640}@)`,
-    String.raw`(?<=-)(?:(?= ?BEGIN )|(?<=Private-)(?=Lines:)|(?<![\w-]-)(?:[\w-]{0,40}?(?:${NAME_ENDINGS})(?= )|(?=[up]|-user[ =])))`,
+    String.raw`(?<=:)\\?\/\\?\/(?=[^\s/]{1,640}@|[\w.-]{0,64}:[^\s:@]{8,128}@)`,
+    String.raw`(?<=-)(?:(?= ?BEGIN )|(?<=Private-)(?=Lines:)|(?<![\w-]-)(?:[\w-]{0,40}?(?:${NAME_ENDINGS})(?= )|(?<=\s-)(?=[up]|-user[ =])))`,
   ].join("|")})`,
   "gi",
 );
@@ -45,7 +45,7 @@ function readMarks(text: string, found: Sensitive[]): void {
 
 /** Returns where to go on. */
 function readMark(text: string, at: number, mark: string, found: Sensitive[]): number {
-  if (mark === "@") readUrlPassword(text, at, found);
+  if (mark.endsWith("/")) readUrlPassword(text, at + mark.length, found);
   else if (/^-p[A-Z]/.test(mark)) readPasswordOption(text, at, found);
   else if (mark.length > 1) return readAssignment(text, at + mark.length, found);
   else if (mark !== "-") return readAssignment(text, at, found);

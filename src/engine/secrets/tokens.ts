@@ -71,8 +71,8 @@ function tokenAt(text: string, at: number, anchorLength: number, anchor: Anchor)
   const start = match.indices?.[1]?.[0] ?? at;
   const end = match.index + match[0].length;
   const body = text.slice(start === at ? match.index : start, end);
-  // Sixteen random letters can pass for words by chance, but hardly with a digit among them.
-  const written = looksWritten(body) && (body.length > 24 || !/\d/.test(body) || /[a-z]{6}/.test(body));
+  // A random body can pass for words by chance, but hardly with digits among its letters.
+  const written = looksWritten(body) && !/[A-Za-z]\d{1,12}[A-Za-z]/.test(body);
   return { start, end, detector, blocks: !written && !isPlaceholder(body) };
 }
 

@@ -93,7 +93,7 @@ export const formats = (): Format[] => [
   ["duffel-token", "duffel_live_ duffel_test_", /[\w-]{43}/, "duffel_live_<43>", "duffel_live_<20>"],
 
   // Messages
-  ["slack-token", "*xoxb- *xoxp- xoxa- xoxr- xoxs- xoxo- xoxc- xoxe- xapp-", /\d[A-Za-z\d-]{20,255}/, "xoxb-<d12>-<d13>-<24>", "xoxb-<d12>"],
+  ["slack-token", "*xoxb- *xoxp- xoxa- xoxr- xoxs- xoxo- xoxc- xoxe- xapp-", /[A-Za-z\d-]{20,255}/, "xoxb-<d12>-<d13>-<24>", "xoxb-<d12>"],
   ["slack-webhook", "hooks.slack.com/", /(?:services|workflows|triggers)\/(?:[A-Z\d]{8,20}\/){2,3}([A-Za-z\d]{20,40})/, "hooks.slack.com/services/T<u10>/B<u10>/<24>", "hooks.slack.com/services/T<u10>/B<u10>"],
   ["discord-token", "MT Mj Mz ND NT Nj Nz OD OT", /[A-Za-z\d]{22,26}\.[\w-]{6}\.[\w-]{27,40}/, "MT<24>.<6>.<38>", "MT<24>.<6>"],
   ["discord-webhook", "discord.com/api/ discordapp.com/api/", /webhooks\/\d{17,20}\/([\w-]{60,80})/, "discord.com/api/webhooks/<d18>/<68>", "discord.com/api/webhooks/<d18>"],

@@ -34,6 +34,11 @@ test.each([
   ["named-secret", "My API key is «<32>»."],
   ["named-secret", "AccountName=a;AccountKey=«<b86>==»;EndpointSuffix=b"],
   ["named-secret", "//registry.example.com/:_authToken=«<32>»"],
+  ["named-secret", "aws configure set aws_secret_access_key «<b40>»"],
+  ["named-secret", "api_key: “«<32>»”"],
+  ["url-parameter", "https://example.com/?api_key%3D«<32>»"],
+  ["url-password", "postgres://app:«a<10>/<6>#<6>»@db.example.com"],
+  ["password", "password=«a<10>.b<10>»"],
   ["password", "DB_PASSWORD=«<16>»"],
   ["password", 'password     = "«<5>#<4>!<4>$<3>»"'],
   ["password", "Server=db;Pwd=«<16>»;"],
@@ -104,6 +109,7 @@ test.each([
   'token = "0x<h40>"',
   "private_key: /etc/ssl/private/<h16>.pem",
   "https://example.com:8443/a@b ssh://git@example.com/a.git ann:x@example.com",
+  "http://localhost:port/packages/@scope/name http://localhost:3000/<16>@2x.png",
   "find / -name mysql -print; docker run -u 1000:1000 -p 80:80 app; mkdir -p a1",
   `${armour("BEGIN", "CERTIFICATE")}\n<b64>\n<b64>\n${armour("END", "CERTIFICATE")}`,
   `${armour("BEGIN", "RSA PRIVATE KEY")}\n...\n${armour("END", "RSA PRIVATE KEY")}`,
@@ -186,6 +192,11 @@ test.each([
 ])("a token is found after a megabyte of %j", (unit) => {
   const text = `${unit.repeat(2 ** 20 / unit.length)} ${madeUp("ghp_<36>")}`;
   expect(findSecrets(text).at(-1)).toMatchObject({ end: text.length, detector: "github-token" });
+});
+
+test("a password with a shell's operators in it is masked on both sides of them", () => {
+  const marker = "[gatelatch:masked password]";
+  expect(maskText(madeUp("DB_PASSWORD=<5>&7<8>\nA=1"))).toBe(`DB_PASSWORD=${marker}&${marker}\nA=1`);
 });
 
 test("a value of many megabytes is masked whole", () => {
