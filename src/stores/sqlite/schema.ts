@@ -1,0 +1,16 @@
+/** `GLCH`, in the file's header, so that another program's database is never taken for a ledger. */
+export const APPLICATION_ID = 0x474c4348;
+
+/** Step N takes the format from version N to N + 1. A released step never changes: add another. */
+export const MIGRATIONS: readonly string[] = [
+  `CREATE TABLE revision (number INTEGER NOT NULL);
+   INSERT INTO revision VALUES (0);
+   CREATE TABLE rows (
+     kind TEXT NOT NULL, key TEXT NOT NULL, owner TEXT NOT NULL, body TEXT NOT NULL, UNIQUE (kind, key)
+   );
+   CREATE INDEX rows_by_owner ON rows (kind, owner);
+   CREATE TABLE records (
+     position INTEGER PRIMARY KEY, chain TEXT NOT NULL, seq INTEGER NOT NULL, body TEXT NOT NULL, hash TEXT NOT NULL,
+     UNIQUE (chain, seq)
+   );`,
+];

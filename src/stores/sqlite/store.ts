@@ -1,0 +1,151 @@
+import { GatelatchError } from "../../base/errors.ts";
+import type { ChainedRecord, Reader, RecordQuery, Store, StoredRecord, Transaction } from "../store.ts";
+import { Cache, CachedTransaction } from "./cache.ts";
+import type { Value } from "./connection.ts";
+import { LedgerFile } from "./file.ts";
+import { SqlTransaction } from "./transaction.ts";
+
+const MAX_ROWS_IN_STATEMENT = 128;
+const appendStatements: string[] = [];
+
+/**
+ * Inserts `count` records, and fails whole if the cache that they were made from is stale: another revision makes
+ * the first chain NULL, and a head that has moved makes a sequence number repeat.
+ */
+function appendStatement(count: number): string {
+  appendStatements[count] ??=
+    "INSERT INTO records (chain, seq, body, hash) VALUES ((SELECT ? FROM revision WHERE number = ?), ?, ?, ?)" +
+    ", (?, ?, ?, ?)".repeat(count - 1);
+  return appendStatements[count];
+}
+
+/** One SQLite file, shared by any number of processes. No lock is ever held across an `await`. */
+export class SqliteStore<Tables> implements Store<Tables> {
+  private readonly file: LedgerFile;
+  private readonly cache = new Cache();
+  private closed = false;
+
+  constructor(folder: string, migrations?: readonly string[]) {
+    this.file = new LedgerFile(folder, migrations);
+  }
+
+  async transact<Result>(rule: (transaction: Transaction<Tables>) => Result): Promise<Result> {
+    this.assertUsable();
+    // The usual admission only adds a record, and so takes one statement.
+    const cached = new CachedTransaction<Tables>(this.cache);
+    const attempt = cached.attempt(rule);
+    if (attempt && this.appendIfCurrent(cached.appended)) return attempt.result;
+    for (const { chain } of cached.appended) this.cache.heads.delete(chain);
+    return this.inSql("BEGIN IMMEDIATE", rule);
+  }
+
+  async read<Result>(rule: (reader: Reader<Tables>) => Result): Promise<Result> {
+    this.assertUsable();
+    return this.inSql("BEGIN", rule);
+  }
+
+  async revision(): Promise<number> {
+    return this.query(() => this.currentRevision());
+  }
+
+  async lastPosition(): Promise<number> {
+    return this.query(() => this.file.connection.get<[number | null]>("SELECT max(position) FROM records")?.[0] ?? 0);
+  }
+
+  async records({
+    after,
+    through = Number.MAX_SAFE_INTEGER,
+    limit,
+    chains,
+    containing = [],
+  }: RecordQuery): Promise<StoredRecord[]> {
+    const conditions = ["position > ? AND position <= ?", ...containing.map(() => "instr(body, ?)")];
+    const values: Value[] = [after, through, ...containing];
+    if (chains) {
+      // The plus keeps the scan in order of position; by the chain index, every page would sort the whole run.
+      conditions.push("+chain IN (SELECT value FROM json_each(?))");
+      values.push(JSON.stringify(chains));
+    }
+    const sql = `SELECT position, chain, seq, body, hash FROM records WHERE ${conditions.join(" AND ")}
+                 ORDER BY position LIMIT ?`;
+    return this.query(() =>
+      this.file.connection.all<[number, string, number, string, string]>(sql, [...values, limit]),
+    ).map(([position, chain, seq, body, hash]) => ({ position, chain, seq, body, hash }));
+  }
+
+  async faults(): Promise<string[]> {
+    const rows = this.query(() => this.file.connection.all<[string]>("PRAGMA integrity_check(10)"));
+    return rows.flat().filter((fault) => fault !== "ok");
+  }
+
+  damaged(problem: string): Error {
+    return this.file.damaged(problem);
+  }
+
+  async close(): Promise<void> {
+    if (!this.closed) this.file.close();
+    this.closed = true;
+  }
+
+  private appendIfCurrent(records: ChainedRecord[]): boolean {
+    if (records.length === 0 || records.length > MAX_ROWS_IN_STATEMENT) return false;
+    const values: Value[] = [];
+    for (const { chain, seq, body, hash } of records) {
+      if (values.length === 0) values.push(chain, this.cache.revision, seq, body, hash);
+      else values.push(chain, seq, body, hash);
+    }
+    try {
+      this.file.connection.run(appendStatement(records.length), values);
+      return true;
+    } catch (error) {
+      if (/constraint failed/.test((error as Error).message)) return false;
+      this.cache.reset();
+      throw this.file.explain(error);
+    }
+  }
+
+  private inSql<Result>(
+    begin: "BEGIN" | "BEGIN IMMEDIATE",
+    rule: (transaction: Transaction<Tables>) => Result,
+  ): Result {
+    const { connection } = this.file;
+    const transaction = new SqlTransaction<Tables>(connection, this.cache);
+    try {
+      const result = connection.within(begin, () => {
+        const revision = this.currentRevision();
+        if (revision !== this.cache.revision) {
+          this.file.assertFormat();
+          this.cache.reset(revision);
+        }
+        const outcome = rule(transaction);
+        if (transaction.changedRows) connection.run("UPDATE revision SET number = ?", [++this.cache.revision]);
+        return outcome;
+      });
+      if (transaction.mustSync) this.file.sync();
+      return result;
+    } catch (error) {
+      this.cache.reset();
+      throw this.file.explain(error);
+    }
+  }
+
+  private currentRevision(): number {
+    const row = this.file.connection.get<[number]>("SELECT number FROM revision");
+    if (!row) throw this.file.damaged("has been emptied");
+    return row[0];
+  }
+
+  private query<Result>(work: () => Result): Result {
+    this.assertUsable();
+    try {
+      return work();
+    } catch (error) {
+      throw this.file.explain(error);
+    }
+  }
+
+  private assertUsable(): void {
+    if (this.closed) throw new GatelatchError("store_unavailable", "The gate has been closed.");
+    this.file.assertInPlace();
+  }
+}

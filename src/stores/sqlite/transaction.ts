@@ -1,0 +1,99 @@
+import type { ChainedRecord, Head, Transaction } from "../store.ts";
+import type { Cache } from "./cache.ts";
+import type { Connection, Value } from "./connection.ts";
+
+const MAX_CACHED_BODY = 16_384;
+
+/** A rule's view of the database inside a SQL transaction. It keeps the cache in step with what it reads and writes. */
+export class SqlTransaction<Tables> implements Transaction<Tables> {
+  changedRows = false;
+  mustSync = false;
+  private readonly connection: Connection;
+  private readonly cache: Cache;
+  /** Heads move without a new revision, so only those read in this transaction can be trusted. */
+  private readonly freshHeads = new Set<string>();
+
+  constructor(connection: Connection, cache: Cache) {
+    this.connection = connection;
+    this.cache = cache;
+  }
+
+  get<Kind extends keyof Tables & string>(kind: Kind, key: string): Tables[Kind] | undefined {
+    let row = this.cache.rows(kind).get(key);
+    if (row === undefined) {
+      const [body] =
+        this.connection.get<[string]>("SELECT body FROM rows WHERE kind = ? AND key = ?", [kind, key]) ?? [];
+      row = body === undefined ? null : JSON.parse(body);
+      this.remember(kind, key, row, body);
+    }
+    return (row ?? undefined) as Tables[Kind] | undefined;
+  }
+
+  list<Kind extends keyof Tables & string>(kind: Kind, owner?: string): Tables[Kind][] {
+    const bodies =
+      owner === undefined
+        ? this.connection.all<[string]>("SELECT body FROM rows WHERE kind = ? ORDER BY rowid", [kind])
+        : this.connection.all<[string]>("SELECT body FROM rows WHERE kind = ? AND owner = ? ORDER BY rowid", [
+            kind,
+            owner,
+          ]);
+    return bodies.map(([body]) => JSON.parse(body));
+  }
+
+  head(chain: string): Head | undefined {
+    if (!this.freshHeads.has(chain)) {
+      const sql = "SELECT seq, hash FROM records WHERE chain = ? ORDER BY seq DESC LIMIT 1";
+      const row = this.connection.get<[number, string]>(sql, [chain]);
+      this.cache.heads.set(chain, row ? { seq: row[0], hash: row[1] } : null);
+      this.freshHeads.add(chain);
+    }
+    return this.cache.heads.get(chain) ?? undefined;
+  }
+
+  record(chain: string, seq: number): ChainedRecord | undefined {
+    const sql = "SELECT body, hash FROM records WHERE chain = ? AND seq = ?";
+    const row = this.connection.get<[string, string]>(sql, [chain, seq]);
+    return row && { chain, seq, body: row[0], hash: row[1] };
+  }
+
+  put<Kind extends keyof Tables & string>(kind: Kind, key: string, row: Tables[Kind], owner = ""): void {
+    const body = JSON.stringify(row);
+    this.change(
+      "INSERT INTO rows VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET owner = excluded.owner, body = excluded.body",
+      [kind, key, owner, body],
+    );
+    this.remember(kind, key, row, body);
+  }
+
+  remove(kind: keyof Tables & string, key: string): void {
+    this.change("DELETE FROM rows WHERE kind = ? AND key = ?", [kind, key]);
+    this.remember(kind, key, null);
+  }
+
+  append(record: ChainedRecord): void {
+    const { chain, seq, body, hash } = record;
+    this.connection.run("INSERT INTO records (chain, seq, body, hash) VALUES (?, ?, ?, ?)", [chain, seq, body, hash]);
+    this.cache.heads.set(chain, record);
+    this.freshHeads.add(chain);
+  }
+
+  removeRecordsThrough(position: number): void {
+    this.change("DELETE FROM records WHERE position <= ?", [position]);
+    this.cache.heads.clear();
+    this.freshHeads.clear();
+  }
+
+  sync(): void {
+    this.mustSync = true;
+  }
+
+  private change(sql: string, values: Value[]): void {
+    this.connection.run(sql, values);
+    this.changedRows = true;
+  }
+
+  private remember(kind: string, key: string, row: unknown, body = ""): void {
+    if (body.length <= MAX_CACHED_BODY) this.cache.rows(kind).set(key, row);
+    else this.cache.rows(kind).delete(key);
+  }
+}
