@@ -1,0 +1,188 @@
+import type { ApprovalLimits, RunLimits } from "../base/call.ts";
+import { type Decision, decide, denial, type Finding, strictest, type Verdict } from "../base/decision.ts";
+import { mergeCharges, overspending, type RunCharge, spend } from "./budgets.ts";
+import { record } from "./chain.ts";
+import { type Credit, findContinuation, useContinuation } from "./continuations.ts";
+import { countAllowed, countRefusal, countSetback } from "./halt.ts";
+import type { DecisionContent } from "./record.ts";
+import {
+  answersAll,
+  askKey,
+  coveringGrant,
+  createRequest,
+  MAX_PENDING,
+  moveRequest,
+  openRequests,
+} from "./requests.ts";
+import { renewLeases } from "./runs.ts";
+import { barriers, type Lineage, lineageOf, runById, settleObstacle } from "./standing.ts";
+import type { Tx } from "./tables.ts";
+
+/** A call that the engine has judged, in the form in which the ledger may keep it. */
+export interface Entry {
+  run: string;
+  /** What the record shows of the call. */
+  shown: Pick<DecisionContent, "tool" | "server" | "args" | "cwd" | "context" | "rule" | "policy">;
+  findings: readonly Finding[];
+  charges: readonly RunCharge[];
+  /** What barred the run when facts were due, so that they were not gathered. It counts even if it has since lifted. */
+  barredEarlier?: Finding[] | undefined;
+  /** Absent when the policy could not be read. */
+  limits: { run: RunLimits; approvals: ApprovalLimits } | undefined;
+  arrivedAt: number;
+  /** Present when the call says that it continues an earlier one. */
+  continuation?: string | undefined;
+  /** These two cost time, and most calls need neither. */
+  fingerprint(): string;
+  wholeCall(): string;
+}
+
+export interface Settlement {
+  decision: Decision;
+  seq: number;
+  /** Set when the admission used up an approval or a budget. */
+  credit?: Credit | undefined;
+  /** Set when the refusal counts towards a halt. */
+  counted?: boolean;
+}
+
+type Basis = Pick<DecisionContent, "request" | "grant" | "approvedBy" | "continues" | "spent">;
+
+/** What a call's findings come to once approvals and budgets have had their say. */
+interface Resolution {
+  findings: readonly Finding[];
+  basis?: Basis;
+  credit?: Credit;
+}
+
+const denies = ({ action, observed }: Finding) => action === "deny" && !observed;
+const asks = ({ action, observed }: Finding) => action === "ask" && !observed;
+
+/** Decides one call against the run's state, its approvals and its budgets, and records the decision. */
+export function settle(tx: Tx, entry: Entry, now: number): Settlement {
+  const lineage = lineageOf(tx, entry.run);
+  const obstacle = settleObstacle(tx, lineage, now);
+  const { tool, server, args, cwd, context, rule, policy } = entry.shown;
+  const barring = barriers(lineage, obstacle, server, tool);
+  const barred = barring.length > 0 ? barring : (entry.barredEarlier ?? barring);
+  const { findings, basis, credit } = resolve(
+    tx,
+    entry,
+    barred.length ? [...barred, ...entry.findings] : entry.findings,
+    now,
+  );
+  const decision = decide(findings);
+  const { verdict, retry, violations } = decision;
+  if (verdict === "ask") decision.request = basis?.request;
+  const observed = verdict === "allow" && findings.length > 0 ? wouldHaveBeen(findings) : undefined;
+  const seq = record(tx, lineage[0], now, {
+    kind: "decision",
+    tool,
+    server,
+    verdict,
+    retry,
+    violations,
+    args,
+    cwd,
+    context,
+    rule,
+    policy,
+    observed,
+    ...basis,
+  });
+
+  if (verdict === "allow") noteAllowed(tx, lineage, tool, now);
+  return { decision, seq, credit, counted: verdict === "deny" && !obstacle && noteRefused(tx, entry, findings, now) };
+}
+
+function wouldHaveBeen(findings: readonly Finding[]): Verdict {
+  return findings.reduce<Verdict>((verdict, { action }) => strictest(verdict, action), "allow");
+}
+
+function resolve(tx: Tx, entry: Entry, found: readonly Finding[], now: number): Resolution {
+  if (found.length === 0 && entry.charges.length === 0) return { findings: found };
+  const asked = found.filter(asks);
+  const passing = found.filter((finding) => !asks(finding));
+  const credit = (round: number): Credit => ({
+    fingerprint: entry.fingerprint(),
+    asks: asked.map(askKey),
+    round,
+    expiresAt: now + (entry.limits?.approvals.expires ?? 0),
+  });
+
+  if (entry.continuation !== undefined) {
+    const retry = { fingerprint: entry.fingerprint(), token: entry.continuation, asks: asked };
+    const continuation = findContinuation(tx, entry.run, retry, now);
+    if (continuation && found.some(denies)) return { findings: found };
+    if (continuation) {
+      useContinuation(tx, continuation);
+      return { findings: passing, basis: { continues: continuation.seq }, credit: credit(continuation.round + 1) };
+    }
+  }
+
+  const charges = mergeCharges(entry.charges);
+  const overspent = charges.flatMap((charge) => overspending(tx, charge, now) ?? []);
+  if (found.some(denies) || overspent.some(denies)) return { findings: [...found, ...overspent] };
+  const answer = asked.length > 0 ? consult(tx, entry, asked, now) : undefined;
+  if (answer?.findings.length) return { findings: [...answer.findings, ...passing, ...overspent], basis: answer.basis };
+
+  for (const charge of charges) spend(tx, charge, now);
+  const spent = charges.length ? Object.fromEntries(charges.map(({ budget, amount }) => [budget, amount])) : undefined;
+  return {
+    findings: [...passing, ...overspent],
+    basis: { ...answer?.basis, spent },
+    credit: answer?.basis?.request || spent ? credit(0) : undefined,
+  };
+}
+
+/** Spends the approval that a call has, or opens its request. No findings come back when a person has said yes. */
+function consult(tx: Tx, entry: Entry, asked: Finding[], now: number): Resolution {
+  const fingerprint = entry.fingerprint();
+  const open = openRequests(tx, entry.run, now);
+  const request = open.find((candidate) => candidate.fingerprint === fingerprint);
+  if (request?.state === "rejected") {
+    const reason = request.answer?.reason;
+    const message = `A person rejected this call${reason ? `, and said: ${reason}` : "."}`;
+    return { findings: [denial("rejected", "tool", message, asked[0]?.rule)], basis: { request: request.id } };
+  }
+  const fits = request !== undefined && answersAll(request.asks.map(askKey), asked);
+  if (fits && request.state === "approved") {
+    moveRequest(tx, request, "spent");
+    return { findings: [], basis: { request: request.id, approvedBy: request.answer?.by } };
+  }
+
+  const { tool, server } = entry.shown;
+  const asking = { run: entry.run, tool, server, asks: asked, spends: entry.charges.length > 0 };
+  const grant = coveringGrant(tx, asking, now);
+  if (fits && !grant) return { findings: asked, basis: { request: request.id } };
+  if (request) moveRequest(tx, request, grant ? "spent" : "revoked");
+  if (grant) return { findings: [], basis: { grant: grant.id, approvedBy: grant.by } };
+
+  if (open.filter(({ state }) => state === "pending").length >= MAX_PENDING) {
+    const message = `This run already has ${MAX_PENDING} calls waiting for a person. Wait until some are answered.`;
+    return { findings: [{ ...denial("needs_human", "run", message), retry: "later" }] };
+  }
+  const expiresAt = now + (entry.limits?.approvals.expires ?? 0);
+  const draft = { ...asking, fingerprint, halts: entry.limits?.run.halt !== undefined, createdAt: now, expiresAt };
+  return { findings: asked, basis: { request: createRequest(tx, draft, entry.wholeCall()).id } };
+}
+
+function noteAllowed(tx: Tx, lineage: Lineage, tool: string, now: number): void {
+  countAllowed(tx, lineage[0], tool);
+  renewLeases(tx, lineage, now);
+}
+
+function noteRefused(
+  tx: Tx,
+  { run, limits, shown, arrivedAt }: Entry,
+  findings: readonly Finding[],
+  now: number,
+): boolean {
+  const halt = limits?.run.halt;
+  if (!halt) return false;
+  countRefusal(tx, runById(tx, run), shown.tool, halt.denials, arrivedAt, now);
+  if (findings.some((finding) => finding.code === "budget_exceeded" && denies(finding))) {
+    countSetback(tx, runById(tx, run), shown.tool, arrivedAt, now);
+  }
+  return true;
+}

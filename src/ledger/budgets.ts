@@ -1,0 +1,80 @@
+import type { Charge, Period } from "../base/call.ts";
+import { addDecimals, compareDecimals, subtractDecimals } from "../base/decimal.ts";
+import { denial, type Finding } from "../base/decision.ts";
+import { formatDuration } from "../base/duration.ts";
+import type { Budget, Spending, Tx, View } from "./tables.ts";
+
+const WINDOWS: Record<Period, number> = { run: Number.POSITIVE_INFINITY, minute: 60e3, hour: 3600e3, day: 86_400e3 };
+/** Spends in one slice of a window are kept as one amount, which leaves the window when the last of them does. */
+const SLICES = 120;
+
+/** A charge, with the run whose policy raised it. */
+export interface RunCharge extends Charge {
+  run: string;
+  /** From a policy in observe mode: it is counted, and never refused. */
+  observed: boolean;
+}
+
+/** A budget by time belongs to no run, so all that use its name share it. */
+function keyOf(name: string, per: Period, run: string): string {
+  return `${per === "run" ? run : per}/${name}`;
+}
+
+function spendingIn(view: View, key: string, per: Period, now: number): Spending {
+  return (view.get("spending", key) ?? []).filter(([at]) => at > now - WINDOWS[per]);
+}
+
+function leftOf(limit: string, spending: Spending): string {
+  const left = spending.reduce((rest, [, amount]) => subtractDecimals(rest, amount), limit);
+  return compareDecimals(left, "0") > 0 ? left : "0";
+}
+
+export function budgetLeft(view: View, name: string, { limit, per }: Budget, run: string, now: number): string {
+  return leftOf(limit, spendingIn(view, keyOf(name, per, run), per, now));
+}
+
+/** A run and its ancestors may each charge the same budget for one call. It pays once: the most, under the least limit. */
+export function mergeCharges(charges: readonly RunCharge[]): RunCharge[] {
+  const merged = new Map<string, RunCharge>();
+  for (const charge of charges) {
+    const key = keyOf(charge.budget, charge.per, charge.run);
+    const other = merged.get(key) ?? charge;
+    const tighter =
+      other.observed === charge.observed ? compareDecimals(charge.limit, other.limit) < 0 : other.observed;
+    const amount = compareDecimals(charge.amount, other.amount) > 0 ? charge.amount : other.amount;
+    merged.set(key, { ...(tighter ? charge : other), amount });
+  }
+  return [...merged.values()];
+}
+
+/** Without a view, the budget is taken to be untouched. */
+export function overspending(view: View | undefined, charge: RunCharge, now: number): Finding | undefined {
+  const { budget, amount, limit, per, run, field, rule, observed } = charge;
+  const spending = view ? spendingIn(view, keyOf(budget, per, run), per, now) : [];
+  const left = leftOf(limit, spending);
+  if (compareDecimals(amount, left) <= 0) return undefined;
+  const freeing = spending.find((_, index) => compareDecimals(amount, leftOf(limit, spending.slice(index + 1))) <= 0);
+  const wait = freeing && per !== "run" ? freeing[0] + WINDOWS[per] - now : undefined;
+  const advice =
+    wait === undefined
+      ? "Spend no more than is left, or ask the operator to raise the limit."
+      : `Enough will be free in ${formatDuration(wait)}.`;
+  const message = `This call needs ${amount} from budget \`${budget}\`, which has ${left} left of ${limit} per ${per}. ${advice}`;
+  return {
+    ...denial("budget_exceeded", field, message, rule),
+    retry: wait === undefined ? "after_change" : "later",
+    observed,
+  };
+}
+
+export function spend(tx: Tx, { budget, amount, per, run }: RunCharge, now: number): void {
+  const key = keyOf(budget, per, run);
+  const spending = spendingIn(tx, key, per, now);
+  const slice = (at: number) => Math.floor(at / (WINDOWS[per] / SLICES));
+  const last = spending.at(-1);
+  if (last && slice(last[0]) >= slice(now))
+    spending.splice(-1, 1, [Math.max(now, last[0]), addDecimals(last[1], amount)]);
+  else spending.push([now, amount]);
+  tx.put("spending", key, spending);
+  tx.sync();
+}

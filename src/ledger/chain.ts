@@ -1,0 +1,69 @@
+import { hash, randomBytes } from "node:crypto";
+import { writeJson } from "../base/json/write.ts";
+import type { Head } from "../stores/store.ts";
+import type { RecordContent } from "./record.ts";
+import type { GateRow, Run, Tx, View } from "./tables.ts";
+
+/** The chain of acts that belong to no run. */
+export const GATE = "gate";
+
+/** Thrown by a rule that finds the store's contents inconsistent. */
+export class DamageError extends Error {}
+
+export function sha256(text: string): string {
+  return hash("sha256", text);
+}
+
+export function newId(bytes: number): string {
+  return randomBytes(bytes).toString("hex");
+}
+
+export function linkHash(previous: string, body: string): string {
+  return sha256(previous + body);
+}
+
+export const ORIGIN: Head = { seq: 0, hash: "" };
+
+export function headOf(view: View, chain: string): Head {
+  return view.head(chain) ?? view.get("anchor", chain) ?? ORIGIN;
+}
+
+export function gateRow(view: View): GateRow {
+  const gate = view.get("gate", GATE);
+  if (!gate) throw new DamageError("has been emptied");
+  return gate;
+}
+
+let stamp = { at: 0, text: "" };
+
+function timeText(at: number): string {
+  if (stamp.at !== at) stamp = { at, text: new Date(at).toISOString() };
+  return stamp.text;
+}
+
+/** Adds a record to the chain of a run or of the gate, and returns its sequence number. */
+export function record(tx: Tx, owner: Run | GateRow, now: number, content: RecordContent): number {
+  const head = headOf(tx, owner.id);
+  if (head.seq < owner.recorded) throw new DamageError("has lost records");
+  const seq = head.seq + 1;
+  // A run's name needs no escaping: see `assertRunName`.
+  const run = "name" in owner ? `"run":"${owner.name}",` : "";
+  const body = `{"at":"${timeText(now)}",${run}"chain":"${owner.id}","seq":${seq},${writeJson(content).slice(1)}`;
+  tx.append({ chain: owner.id, seq, body, hash: linkHash(head.hash, body) });
+  return seq;
+}
+
+export function saveRun(tx: Tx, run: Run): Run {
+  const saved = { ...run, recorded: headOf(tx, run.id).seq };
+  tx.put("run", run.id, saved, run.parent);
+  return saved;
+}
+
+/** Records a change of authority and stores the row that it leaves, on disk before anyone is told. */
+export function enact<Owner extends Run | GateRow>(tx: Tx, owner: Owner, now: number, content: RecordContent): Owner {
+  const recorded = record(tx, owner, now, content);
+  tx.sync();
+  if ("name" in owner) return saveRun(tx, owner) as Owner;
+  tx.put("gate", GATE, { ...(owner as GateRow), recorded });
+  return { ...owner, recorded };
+}

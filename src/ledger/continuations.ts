@@ -1,0 +1,40 @@
+import type { Finding } from "../base/decision.ts";
+import { answersAll } from "./requests.ts";
+import type { Continuation, Tx, View } from "./tables.ts";
+
+// A server may answer a call by asking for input, and the client then sends the call again. That retry is judged in
+// full, but it must not need a second approval or pay twice. So it gets one pass, tied to what the server asked.
+
+const MAX_ROUNDS = 16;
+
+/** What the first leg of a call used up, and so what a later leg need not. */
+export type Credit = Pick<Continuation, "fingerprint" | "asks" | "round" | "expiresAt">;
+
+export function openContinuation(tx: Tx, run: string, seq: number, credit: Credit, token: string): void {
+  const id = `${run}/${seq}`;
+  if (credit.round >= MAX_ROUNDS || tx.get("continuation", id)) return;
+  tx.put("continuation", id, { ...credit, id, run, seq, token, used: false }, run);
+}
+
+export function findContinuation(
+  view: View,
+  run: string,
+  retry: { fingerprint: string; token: string; asks: readonly Finding[] },
+  now: number,
+): Continuation | undefined {
+  return view
+    .list("continuation", run)
+    .find(
+      ({ used, expiresAt, fingerprint, token, asks }) =>
+        !used &&
+        now < expiresAt &&
+        fingerprint === retry.fingerprint &&
+        token === retry.token &&
+        answersAll(asks, retry.asks),
+    );
+}
+
+export function useContinuation(tx: Tx, continuation: Continuation): void {
+  tx.put("continuation", continuation.id, { ...continuation, used: true }, continuation.run);
+  tx.sync();
+}

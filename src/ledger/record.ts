@@ -1,0 +1,73 @@
+import type { Retry, Verdict, Violation } from "../base/decision.ts";
+import type { Json } from "../base/json/value.ts";
+import type { EndCode } from "./tables.ts";
+
+/** What became of an admitted call. */
+export const OUTCOMES = ["ok", "error", "input_required", "task", "cancelled", "not_sent", "lost"] as const;
+export type Outcome = (typeof OUTCOMES)[number];
+
+export interface DecisionContent {
+  kind: "decision";
+  tool: string;
+  server?: string | undefined;
+  verdict: Verdict;
+  retry?: Retry | undefined;
+  violations: Violation[];
+  /** Masked, with long values cut. */
+  args: Json;
+  cwd?: string | undefined;
+  context?: Json | undefined;
+  /** The policy entry that gave the tool its action. */
+  rule?: string | undefined;
+  policy?: string | undefined;
+  /** What enforcement would have said, in observe mode. */
+  observed?: Verdict | undefined;
+  request?: string | undefined;
+  grant?: string | undefined;
+  approvedBy?: string | undefined;
+  /** The decision whose call this one finishes. */
+  continues?: number | undefined;
+  spent?: Record<string, string> | undefined;
+}
+
+export interface ActContent {
+  kind:
+    | "create"
+    | "start"
+    | "limit"
+    | "end"
+    | "pause"
+    | "resume"
+    | "clip"
+    | "unclip"
+    | "kill"
+    | "approve"
+    | "reject"
+    | "revoke"
+    | "prune";
+  by: string;
+  reason?: string | undefined;
+  parent?: string | undefined;
+  /** The id of the dead run whose name this one takes over. */
+  restarts?: string | undefined;
+  lease?: number | undefined;
+  deadline?: string | undefined;
+  code?: EndCode;
+  tool?: string;
+  server?: string | undefined;
+  request?: string;
+  fingerprint?: string;
+  grant?: string | undefined;
+  until?: string | undefined;
+  removed?: number;
+}
+
+/** Calls that finished close together share a record. Each is named by the `seq` of its decision. */
+export interface OutcomeContent {
+  kind: "outcome";
+  outcomes: Partial<Record<Outcome, number[]>>;
+}
+
+export type RecordContent = DecisionContent | ActContent | OutcomeContent;
+
+export type LedgerRecord = RecordContent & { at: string; run?: string; chain: string; seq: number; hash: string };

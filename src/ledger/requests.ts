@@ -1,0 +1,73 @@
+import type { Finding } from "../base/decision.ts";
+import { newId } from "./chain.ts";
+import type { Grant, Request, Tx, View } from "./tables.ts";
+
+export const MAX_PENDING = 200;
+
+/** Names a reason for asking, whatever line of the policy it stands on. */
+export function askKey({ code, field, scope, message }: Finding): string {
+  return JSON.stringify([code, field, scope ?? message]);
+}
+
+/** An approval answers the reasons that its approver was shown, and no others. */
+export function answersAll(shown: readonly string[], asks: readonly Finding[]): boolean {
+  return asks.every((ask) => shown.includes(askKey(ask)));
+}
+
+export function isOpen(request: Request, now: number): boolean {
+  return now < request.expiresAt && request.state !== "spent" && request.state !== "revoked";
+}
+
+export function openRequests(view: View, run: string, now: number): Request[] {
+  return view.list("request", run).filter((request) => isOpen(request, now));
+}
+
+export function createRequest(tx: Tx, draft: Omit<Request, "id" | "state">, call: string): Request {
+  forgetRequests(tx, draft.run, draft.createdAt);
+  const request: Request = { ...draft, id: unusedId(tx), state: "pending" };
+  tx.put("request", request.id, request, request.run);
+  tx.put("call", request.id, call);
+  return request;
+}
+
+/** Short enough to type. A grant keeps its request's id, and can outlive the request. */
+function unusedId(view: View): string {
+  const id = newId(5);
+  return view.get("request", id) || view.get("grant", id) ? unusedId(view) : id;
+}
+
+export function moveRequest(tx: Tx, request: Request, state: Request["state"], answer = request.answer): void {
+  tx.put("request", request.id, { ...request, state, answer }, request.run);
+  if (state !== "approved") tx.remove("call", request.id);
+  tx.sync();
+}
+
+/** Drops a run's requests, grants and continuations: all of them, or those that had expired by a time. */
+export function forgetRequests(tx: Tx, run: string, expiredBy = Number.POSITIVE_INFINITY): void {
+  for (const kind of ["request", "grant", "continuation"] as const) {
+    for (const { id, expiresAt } of tx.list(kind, run)) {
+      if (expiresAt > expiredBy) continue;
+      tx.remove(kind, id);
+      if (kind === "request") tx.remove("call", id);
+    }
+  }
+}
+
+type Asking = Pick<Request, "run" | "tool" | "server" | "asks" | "spends">;
+
+export function isGrantable({ asks, spends }: Asking): boolean {
+  return !spends && asks.every(({ scope }) => scope !== undefined);
+}
+
+export function coveringGrant(view: View, asking: Asking, now: number): Grant | undefined {
+  if (!isGrantable(asking)) return undefined;
+  return view
+    .list("grant", asking.run)
+    .find(
+      ({ tool, server, scopes, expiresAt }) =>
+        now < expiresAt &&
+        tool === asking.tool &&
+        server === asking.server &&
+        asking.asks.every(({ scope }) => scopes.includes(scope as string)),
+    );
+}

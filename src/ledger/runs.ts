@@ -1,0 +1,190 @@
+import { isDeepStrictEqual } from "node:util";
+import type { RunLimits } from "../base/call.ts";
+import { GatelatchError } from "../base/errors.ts";
+import { enact, gateRow, newId, record, saveRun } from "./chain.ts";
+import type { ActContent } from "./record.ts";
+import { forgetRequests } from "./requests.ts";
+import {
+  descendantsOf,
+  findRun,
+  isDead,
+  type Lineage,
+  lineageOf,
+  obstacleFinding,
+  obstacleOf,
+  runById,
+  runByName,
+  settleObstacle,
+} from "./standing.ts";
+import type { Act, Budget, PolicyOrigin, Run, Tx } from "./tables.ts";
+
+const MAX_GENERATIONS = 32;
+
+/** What a policy says about the run that it governs. */
+export interface Terms extends RunLimits {
+  budgets: Record<string, Budget>;
+}
+
+export interface RunStart {
+  name: string;
+  /** The parent's name. */
+  parent?: string | undefined;
+  policy: PolicyOrigin;
+  terms: Terms;
+  by: string;
+}
+
+export function assertRunName(name: string): void {
+  if (/^[\p{L}\p{N}_][\p{L}\p{M}\p{N}_.:@/+ -]{0,199}$/u.test(name)) return;
+  throw new GatelatchError(
+    "bad_usage",
+    "A run's name starts with a letter or digit, goes on with those, spaces or `_.:@/+-`, and has at most 200 characters.",
+  );
+}
+
+/** Joins the run of this name, dead or alive, or starts it. */
+export function openRun(tx: Tx, { name, parent, policy, terms, by }: RunStart, now: number): Lineage {
+  assertRunName(name);
+  let run = findRun(tx, name);
+  if (!run) {
+    run = startRun(tx, { name, policy, parent: parent === undefined ? undefined : runByName(tx, parent) }, terms, {
+      at: now,
+      by,
+    });
+  } else if (parent !== undefined && (!run.parent || runById(tx, run.parent).name !== parent)) {
+    throw new GatelatchError(
+      "refused",
+      `Run \`${name}\` exists and is not a child of \`${parent}\`. Use another name.`,
+    );
+  } else {
+    if (!isDeepStrictEqual(run.policy, policy)) saveRun(tx, { ...run, policy });
+    adoptTerms(tx, run.id, terms, now);
+  }
+  return lineageOf(tx, run.id);
+}
+
+interface Birth {
+  name: string;
+  policy: PolicyOrigin;
+  parent: Run | undefined;
+  restarts?: string;
+}
+
+function startRun(tx: Tx, { name, policy, parent, restarts }: Birth, terms: Terms, { at, by }: Act): Run {
+  if (parent && lineageOf(tx, parent.id).length >= MAX_GENERATIONS) {
+    throw new GatelatchError("refused", `Runs nest at most ${MAX_GENERATIONS} deep.`);
+  }
+  const blank: Run = {
+    id: newId(8),
+    recorded: 0,
+    name,
+    parent: parent?.id,
+    policy,
+    budgets: {},
+    startedAt: at,
+    clipped: [],
+    strikes: [],
+  };
+  const run = withTerms(blank, terms, at);
+  record(tx, run, at, { kind: "start", by, parent: parent?.name, restarts, ...limitsOf(run) });
+  tx.put("name", name, run.id);
+  return saveRun(tx, run);
+}
+
+function withTerms(run: Run, { lease, deadline, budgets }: Terms, now: number): Run {
+  const changed = { ...run, budgets };
+  if (lease !== run.lease?.length) changed.lease = lease === undefined ? undefined : { length: lease, renewedAt: now };
+  if (deadline !== undefined) {
+    const from = run.deadline?.from ?? now;
+    changed.deadline = { from, at: Math.min(from + deadline, run.deadline?.at ?? Number.POSITIVE_INFINITY) };
+  }
+  return changed;
+}
+
+function limitsOf({ lease, deadline }: Run): Pick<ActContent, "lease" | "deadline"> {
+  return { lease: lease?.length, deadline: deadline && new Date(deadline.at).toISOString() };
+}
+
+/** Applies an edited policy to a run. It can bring a deadline forward, but never put it back or revive the run. */
+export function adoptTerms(tx: Tx, id: string, terms: Terms, now: number): void {
+  const lineage = lineageOf(tx, id);
+  const [run] = lineage;
+  const changed = withTerms(run, terms, now);
+  if (isDeepStrictEqual(changed, run) || isDead(settleObstacle(tx, lineage, now))) return;
+  if (isDeepStrictEqual(limitsOf(changed), limitsOf(run))) saveRun(tx, changed);
+  else enact(tx, changed, now, { kind: "limit", by: "policy", ...limitsOf(changed) });
+}
+
+/** A parent that waits on a busy child is not idle, so the whole lineage is renewed. */
+export function renewLeases(tx: Tx, lineage: Lineage, now: number): void {
+  for (const { id, lease } of lineage) {
+    // Skipping the first hundredth of a lease lets a burst of calls go without a write each.
+    if (lease && Math.abs(now - lease.renewedAt) > Math.min(lease.length / 100, 1000)) {
+      saveRun(tx, { ...runById(tx, id), lease: { ...lease, renewedAt: now } });
+    }
+  }
+}
+
+function livingRun(tx: Tx, name: string, now: number): Run {
+  const lineage = lineageOf(tx, runByName(tx, name).id);
+  const obstacle = obstacleOf(tx, lineage, now);
+  if (!obstacle || !isDead(obstacle)) return lineage[0];
+  const { message } = obstacleFinding(obstacle, lineage[0]);
+  throw new GatelatchError("refused", `${message} \`gatelatch restart\` starts a new run with a dead run's name.`);
+}
+
+/** Pauses one run, or with no name every run, present and future. */
+export function pause(tx: Tx, name: string | undefined, act: Act): void {
+  const owner = name === undefined ? gateRow(tx) : livingRun(tx, name, act.at);
+  enact(tx, { ...owner, paused: owner.paused ?? act }, act.at, { kind: "pause", by: act.by, reason: act.reason });
+}
+
+/** Undoes `pause`, and returns what still holds the run, if anything does. */
+export function resume(tx: Tx, name: string | undefined, { at, by }: Act): string | undefined {
+  const own = name === undefined ? undefined : livingRun(tx, name, at);
+  const pausedAt = (own ?? gateRow(tx)).paused?.at;
+  if (pausedAt !== undefined) {
+    for (const run of own ? [own, ...descendantsOf(tx, own.id)] : tx.list("run")) {
+      if (!run.lease || isDead(settleObstacle(tx, lineageOf(tx, run.id), at))) continue;
+      saveRun(tx, { ...run, lease: { ...run.lease, renewedAt: at } });
+    }
+  }
+  const owner = own ? { ...runById(tx, own.id), strikes: [], setbacks: undefined } : gateRow(tx);
+  enact(tx, { ...owner, paused: undefined }, at, { kind: "resume", by });
+  const obstacle = own && obstacleOf(tx, lineageOf(tx, own.id), at);
+  return obstacle && obstacleFinding(obstacle, own).message;
+}
+
+export function setClip(tx: Tx, name: string, tool: string, clip: boolean, { at, by, reason }: Act): void {
+  const run = livingRun(tx, name, at);
+  const others = run.clipped.filter((clipped) => clipped.toLowerCase() !== tool.toLowerCase());
+  if (!clip && others.length === run.clipped.length) {
+    throw new GatelatchError("not_found", `\`${tool}\` is not clipped from \`${name}\`.`);
+  }
+  const clipped = clip ? [...others, tool] : others;
+  enact(tx, { ...run, clipped }, at, { kind: clip ? "clip" : "unclip", by, reason, tool });
+}
+
+/** Descendants need no mark of their own: every admission looks at the whole lineage. */
+export function kill(tx: Tx, name: string, act: Act): void {
+  const run = runByName(tx, name);
+  const ended = run.ended?.code === "killed" ? run.ended : { ...act, code: "killed" as const };
+  enact(tx, { ...run, ended }, act.at, { kind: "kill", by: act.by, reason: act.reason });
+  for (const { id } of [run, ...descendantsOf(tx, run.id)]) forgetRequests(tx, id);
+}
+
+/** Gives a dead run's name to a new run. Whatever had joined the dead run stays with it. */
+export function restart(tx: Tx, name: string, act: Act): void {
+  const dead = runByName(tx, name);
+  if (!isDead(settleObstacle(tx, lineageOf(tx, dead.id), act.at))) {
+    throw new GatelatchError(
+      "refused",
+      `Run \`${name}\` is not dead. Use \`resume\` if it is paused, or \`kill\` it first.`,
+    );
+  }
+  const parent = dead.parent === undefined ? undefined : livingRun(tx, runById(tx, dead.parent).name, act.at);
+  forgetRequests(tx, dead.id);
+  // The lease and the deadline start when the new run is first joined, from the policy as it then stands.
+  startRun(tx, { name, policy: dead.policy, parent, restarts: dead.id }, { budgets: dead.budgets }, act);
+  tx.sync();
+}

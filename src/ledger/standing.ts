@@ -1,0 +1,125 @@
+import { denial, type Finding } from "../base/decision.ts";
+import { GatelatchError } from "../base/errors.ts";
+import { DamageError, enact, gateRow } from "./chain.ts";
+import type { Act, Run, Tx, View } from "./tables.ts";
+
+/** A run and its ancestors, nearest first. */
+export type Lineage = [Run, ...Run[]];
+
+export function runById(view: View, id: string): Run {
+  const run = view.get("run", id);
+  if (!run) throw new DamageError("has lost a run");
+  return run;
+}
+
+export function findRun(view: View, name: string): Run | undefined {
+  const id = view.get("name", name);
+  return id === undefined ? undefined : runById(view, id);
+}
+
+export function runByName(view: View, name: string): Run {
+  const run = findRun(view, name);
+  if (!run) throw new GatelatchError("not_found", `No run is named \`${name}\`. \`gatelatch status\` lists the runs.`);
+  return run;
+}
+
+export function lineageOf(view: View, id: string): Lineage {
+  const lineage: Lineage = [runById(view, id)];
+  for (let parent = lineage[0].parent; parent; parent = lineage.at(-1)?.parent) lineage.push(runById(view, parent));
+  return lineage;
+}
+
+export function descendantsOf(view: View, id: string): Run[] {
+  return view.list("run", id).flatMap((child) => [child, ...descendantsOf(view, child.id)]);
+}
+
+/** Why a run cannot act, and which run is the cause. A pause of the whole gate has none. */
+export type Obstacle = (NonNullable<Run["ended"]> & { run: Run }) | (Act & { code: "paused"; run: Run | undefined });
+
+export function obstacleOf(view: View, lineage: readonly Run[], now: number): Obstacle | undefined {
+  const { paused: gatePause } = gateRow(view);
+  let pause: Obstacle | undefined = gatePause && { ...gatePause, code: "paused", run: undefined };
+  for (let index = lineage.length - 1; index >= 0; index--) {
+    const run = lineage[index] as Run;
+    if (run.paused && !(pause && pause.at <= run.paused.at)) pause = { ...run.paused, code: "paused", run };
+    // A paused run cannot renew its lease, so the lease waits. The deadline waits for nothing.
+    const ended = run.ended ?? expiryOf(run, now, pause?.at ?? now);
+    if (ended) return { ...ended, run };
+  }
+  return pause;
+}
+
+function expiryOf({ lease, deadline }: Run, now: number, leaseClock: number): Run["ended"] {
+  if (deadline && now >= deadline.at) return { code: "deadline_exceeded", at: deadline.at, by: "gate" };
+  if (lease && leaseClock >= lease.renewedAt + lease.length) {
+    return { code: "lease_expired", at: lease.renewedAt + lease.length, by: "gate" };
+  }
+  return undefined;
+}
+
+/** Like `obstacleOf`, and makes an expiry permanent, so that no edit or change of the clock can undo it. */
+export function settleObstacle(tx: Tx, lineage: readonly Run[], now: number): Obstacle | undefined {
+  const obstacle = obstacleOf(tx, lineage, now);
+  if (obstacle && obstacle.code !== "paused" && !obstacle.run.ended) {
+    const { code, at, by, run } = obstacle;
+    enact(tx, { ...run, ended: { code, at, by } }, now, { kind: "end", by, code });
+  }
+  return obstacle;
+}
+
+export function isDead(obstacle: Obstacle | undefined): boolean {
+  return obstacle !== undefined && obstacle.code !== "paused";
+}
+
+const WHAT_HAPPENED = {
+  killed: "was killed",
+  lease_expired: "went unrenewed for longer than its lease",
+  deadline_exceeded: "has passed its deadline",
+  paused: "is paused",
+} as const;
+
+export function obstacleFinding({ code, run, reason }: Obstacle, own: Run): Finding {
+  const subject = !run
+    ? "Every run"
+    : run.id === own.id
+      ? `Run \`${run.name}\``
+      : `This run's ancestor \`${run.name}\``;
+  const outlook = code === "paused" ? "Nothing is allowed until the operator resumes it." : "Nothing more is allowed.";
+  return denial(code, "run", `${subject} ${WHAT_HAPPENED[code]}${reason ? ` (${reason})` : ""}. ${outlook}`);
+}
+
+/** The run in the lineage that has lost this tool, if one has. */
+export function clipperOf(lineage: readonly Run[], server: string | undefined, tool: string): Run | undefined {
+  return lineage.find(({ clipped }) =>
+    clipped.some((clip) => [tool, `${server}/${tool}`].some((name) => name.toLowerCase() === clip.toLowerCase())),
+  );
+}
+
+/** What the state of a run has against a call of this tool. */
+export function barriers(
+  lineage: Lineage,
+  obstacle: Obstacle | undefined,
+  server: string | undefined,
+  tool: string,
+): Finding[] {
+  const findings = obstacle ? [obstacleFinding(obstacle, lineage[0])] : [];
+  const clipper = clipperOf(lineage, server, tool);
+  if (clipper) {
+    findings.push(
+      denial("purpose_exceeded", "tool", `The operator has taken \`${tool}\` away from run \`${clipper.name}\`.`),
+    );
+  }
+  return findings;
+}
+
+/**
+ * Why work that was already admitted must stop, or else the time at which that may next change.
+ * An idle lease stops nothing: the run may have been idle only because one call is slow.
+ */
+export function stopOf(view: View, lineage: Lineage, now: number): Obstacle | number {
+  for (const run of lineage) {
+    const obstacle = obstacleOf(view, [run], now);
+    if (obstacle?.code === "killed" || obstacle?.code === "deadline_exceeded") return obstacle;
+  }
+  return Math.min(...lineage.map(({ deadline }) => deadline?.at ?? Number.POSITIVE_INFINITY));
+}

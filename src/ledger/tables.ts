@@ -1,0 +1,119 @@
+import type { Period } from "../base/call.ts";
+import type { Finding } from "../base/decision.ts";
+import type { Head, Reader, Transaction } from "../stores/store.ts";
+
+// These shapes are stored. A change that an older row cannot satisfy needs a migration. Times are epoch milliseconds.
+
+/** Who did something, when and why. */
+export interface Act {
+  at: number;
+  by: string;
+  reason?: string | undefined;
+}
+
+/** Something that owns a chain of records: a run, or the gate itself. */
+export interface Chain {
+  id: string;
+  /** How long the chain was when this row was last written, which shows a tail cut back past that point. */
+  recorded: number;
+  paused?: Act | undefined;
+}
+
+export interface GateRow extends Chain {
+  /** Tells this ledger from any other. */
+  ledger: string;
+}
+
+/** Where a run's policy can be read, so that it also binds the run's descendants in other processes. */
+export type PolicyOrigin = { path: string } | { text: string; folder: string };
+
+export interface Budget {
+  limit: string;
+  per: Period;
+}
+
+export type EndCode = "killed" | "lease_expired" | "deadline_exceeded";
+
+export interface Run extends Chain {
+  name: string;
+  parent?: string | undefined;
+  policy: PolicyOrigin;
+  budgets: Record<string, Budget>;
+  startedAt: number;
+  lease?: { length: number; renewedAt: number } | undefined;
+  deadline?: { from: number; at: number } | undefined;
+  ended?: (Act & { code: EndCode }) | undefined;
+  clipped: string[];
+  /** Refusals of each tool since it was last allowed. */
+  strikes: Streak[];
+  /** Rejections and budget refusals since any call was allowed. */
+  setbacks?: Streak | undefined;
+}
+
+export interface Streak {
+  tool: string;
+  count: number;
+  /** Calls that arrived before this were in flight together with the last one counted. */
+  until: number;
+}
+
+export interface Request {
+  id: string;
+  run: string;
+  fingerprint: string;
+  tool: string;
+  server?: string | undefined;
+  asks: Finding[];
+  /** Whether the call takes from a budget, which rules out a grant. */
+  spends: boolean;
+  halts: boolean;
+  createdAt: number;
+  expiresAt: number;
+  state: "pending" | "approved" | "rejected" | "spent" | "revoked";
+  answer?: Act | undefined;
+}
+
+export interface Grant extends Act {
+  id: string;
+  run: string;
+  tool: string;
+  server?: string | undefined;
+  scopes: string[];
+  expiresAt: number;
+}
+
+/** Amounts spent, oldest first, each with the time of the last spend that it includes. */
+export type Spending = [at: number, amount: string][];
+
+/** Lets one retry finish a call that a server answered with a request for input. */
+export interface Continuation {
+  id: string;
+  run: string;
+  fingerprint: string;
+  /** A digest of what the server asked for, which the retry must match. */
+  token: string;
+  asks: string[];
+  /** The record that admitted the previous leg. */
+  seq: number;
+  round: number;
+  expiresAt: number;
+  used: boolean;
+}
+
+export interface Tables {
+  gate: GateRow;
+  run: Run;
+  /** The id of the newest run of each name. */
+  name: string;
+  request: Request;
+  /** A request's whole masked call as JSON text. It can be large, so it is kept apart. */
+  call: string;
+  grant: Grant;
+  spending: Spending;
+  continuation: Continuation;
+  /** The last pruned record of each chain. */
+  anchor: Head;
+}
+
+export type View = Reader<Tables>;
+export type Tx = Transaction<Tables>;
