@@ -1,0 +1,94 @@
+import type { Call, Charge } from "../base/call.ts";
+import { denial, type Finding } from "../base/decision.ts";
+import type { Policy, ToolRule } from "../policy/policy.ts";
+import { checkArguments } from "./arguments.ts";
+import type { Check, Facts, Needs, Subject } from "./check.ts";
+import { listFields } from "./fields.ts";
+import { checkDestinations } from "./network/check.ts";
+import { checkPaths } from "./paths/check.ts";
+import { presentFindings } from "./present.ts";
+import { checkRules } from "./rules.ts";
+import { checkSecrets } from "./secrets/check.ts";
+import { checkSpend } from "./spend.ts";
+import { checkTool } from "./tools.ts";
+
+const CHECKS: readonly Check[] = [
+  checkTool,
+  checkArguments,
+  checkRules,
+  checkSpend,
+  checkSecrets,
+  checkDestinations,
+  checkPaths,
+];
+
+export interface Judgement {
+  findings: Finding[];
+  charges: Charge[];
+}
+
+/** The first step of judging a call: what it is, and which facts are needed to finish. */
+export class Inspection {
+  private readonly subject: Subject;
+  private readonly finishers: ((facts: Facts) => void)[] = [];
+
+  constructor(policy: Policy, call: Call) {
+    const tool = call.builtIn ? policy.builtInRule : policy.toolRule(call.server, call.tool);
+    const fields = listFields(call.args, tool.roles);
+    this.subject = { call, policy, tool, fields, findings: [], charges: [], needs: {}, holdsSecret: false };
+    const unfit = nameProblem(call);
+    if (unfit) this.subject.findings.push(unfit);
+    for (const check of CHECKS) {
+      const finish = check(this.subject);
+      if (finish) this.finishers.push(finish);
+    }
+    if (this.needs.hosts && this.subject.findings.some((finding) => this.forbidsLookUps(finding))) this.forgoLookUps();
+  }
+
+  get needs(): Needs {
+    return this.subject.needs;
+  }
+
+  get tool(): ToolRule {
+    return this.subject.tool;
+  }
+
+  get holdsSecret(): boolean {
+    return this.subject.holdsSecret;
+  }
+
+  /** Whether the call is denied whatever the facts turn out to be. */
+  get refusedAlready(): boolean {
+    const { policy, findings } = this.subject;
+    return policy.data.mode === "enforce" && findings.some(({ action }) => action === "deny");
+  }
+
+  /** For a call that is refused whatever DNS says. A look-up tells the name to whoever runs that domain. */
+  forgoLookUps(): void {
+    this.subject.needs.hosts = undefined;
+  }
+
+  /** The second step, taken once. */
+  judge(facts: Facts): Judgement {
+    for (const finish of this.finishers) finish(facts);
+    const { findings, charges } = this.subject;
+    return { findings: findings.length === 0 ? findings : presentFindings(this.subject), charges };
+  }
+
+  private forbidsLookUps({ code, action }: Finding): boolean {
+    return action === "deny" && (code === "purpose_exceeded" || code === "inline_secret" || code === "bad_request");
+  }
+}
+
+export function inspect(policy: Policy, call: Call): Inspection {
+  return new Inspection(policy, call);
+}
+
+export const MAX_TOOL_NAME = 512;
+
+/** A server that trims or cuts a name would run another tool than the one that was judged. */
+function nameProblem({ tool }: Call): Finding | undefined {
+  if (tool.length > 0 && tool.length <= MAX_TOOL_NAME && !/^\s|\s$|\p{C}/u.test(tool)) return undefined;
+  const message = `A tool's name has 1 to ${MAX_TOOL_NAME} characters, none invisible, and no space at either end.`;
+  return denial("bad_request", "tool", message);
+}

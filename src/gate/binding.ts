@@ -1,0 +1,68 @@
+import { GatelatchError } from "../base/errors.ts";
+import { adoptTerms, type Terms } from "../ledger/runs.ts";
+import type { Lineage } from "../ledger/standing.ts";
+import type { Policy } from "../policy/policy.ts";
+import type { Gatekeeper } from "./gatekeeper.ts";
+import type { Level } from "./judged-call.ts";
+import type { LivePolicy, LoadedPolicy } from "./live-policy.ts";
+import type { Arrival } from "./run-gate.ts";
+
+export function termsOf({ data }: Policy): Terms {
+  const budgets = Object.entries(data.budgets).map(([name, { limit, per }]) => [name, { limit, per }]);
+  return { ...data.run, budgets: Object.fromEntries(budgets) };
+}
+
+/** Entries for `SERVER/NAME` would silently miss the tools of a server that has no name. */
+export function unnamedServerError({ namesServers }: Policy): GatelatchError | undefined {
+  if (!namesServers) return undefined;
+  const message = `${namesServers}: the policy names servers, so the proxy must be told which this is. Add \`--server NAME\`.`;
+  return new GatelatchError("policy_invalid", message);
+}
+
+/** The policies that bind a run: its own and each ancestor's, which is why a child can only narrow. */
+export class Binding {
+  private readonly keeper: Gatekeeper;
+  private readonly unnamedServer: boolean;
+  private readonly sources: { live: LivePolicy; runs: string[]; loaded?: LoadedPolicy }[];
+  private levels: Level[] = [];
+  private checkedFor: Arrival | undefined;
+
+  constructor(keeper: Gatekeeper, lineage: Lineage, unnamedServer: boolean) {
+    this.keeper = keeper;
+    this.unnamedServer = unnamedServer;
+    const runs = new Map<LivePolicy, string[]>();
+    for (const { id, policy } of lineage) {
+      const live = keeper.policy(policy);
+      runs.set(live, [...(runs.get(live) ?? []), id]);
+    }
+    this.sources = [...runs].map(([live, ids]) => ({ live, runs: ids }));
+  }
+
+  /** The levels, unless a policy must be loaded first. Calls that arrived together share one look at the files. */
+  ready(arrival?: Arrival): Level[] | undefined {
+    if (arrival && arrival === this.checkedFor) return this.levels;
+    for (const { live, loaded } of this.sources) if (!loaded || live.ready() !== loaded) return undefined;
+    this.checkedFor = arrival;
+    return this.levels;
+  }
+
+  /** The same list for as long as no policy changes. */
+  async current(): Promise<Level[]> {
+    const unchanged = this.ready();
+    if (unchanged) return unchanged;
+    const loads = await Promise.all(
+      this.sources.map(async (source) => ({ source, loaded: await source.live.current() })),
+    );
+    await this.keeper.ledger.transact((tx, now) => {
+      for (const { source, loaded } of loads) {
+        if (!loaded.error) for (const run of source.runs) adoptTerms(tx, run, termsOf(loaded.policy), now);
+      }
+    });
+    this.levels = loads.map(({ source, loaded }) => {
+      source.loaded = loaded;
+      const error = this.unnamedServer && !loaded.error && unnamedServerError(loaded.policy);
+      return { loaded: error ? { error } : loaded, runs: source.runs };
+    });
+    return this.levels;
+  }
+}

@@ -1,0 +1,79 @@
+import { type Entry, type Settlement, settle } from "../ledger/admission.ts";
+import { Ledger } from "../ledger/ledger.ts";
+import type { PolicyOrigin } from "../ledger/tables.ts";
+import { type Resolver, systemResolver } from "./dns.ts";
+import { stateFolder } from "./home.ts";
+import { LivePolicy } from "./live-policy.ts";
+import { Outcomes } from "./outcomes.ts";
+import { Watcher } from "./watcher.ts";
+
+export interface GatekeeperOptions {
+  /** The state folder. */
+  home?: string | undefined;
+  resolver?: Resolver | undefined;
+  clock?: (() => number) | undefined;
+}
+
+interface Waiting {
+  entry: Entry;
+  resolve(settlement: Settlement): void;
+  reject(error: unknown): void;
+}
+
+/** What all the runs in one process share: the ledger, loaded policies, DNS answers and the queue of commits. */
+export class Gatekeeper {
+  readonly home: string;
+  readonly ledger: Ledger;
+  readonly resolver: Resolver;
+  readonly watcher: Watcher;
+  readonly outcomes: Outcomes;
+  private readonly policies = new Map<string, LivePolicy>();
+  private queue: Waiting[] = [];
+
+  private constructor(home: string, ledger: Ledger, resolver: Resolver) {
+    this.home = home;
+    this.ledger = ledger;
+    this.resolver = resolver;
+    this.watcher = new Watcher(ledger);
+    this.outcomes = new Outcomes(ledger);
+  }
+
+  static async open({
+    home = stateFolder(),
+    resolver = systemResolver(),
+    clock,
+  }: GatekeeperOptions = {}): Promise<Gatekeeper> {
+    return new Gatekeeper(home, await Ledger.open(home, clock), resolver);
+  }
+
+  policy(origin: PolicyOrigin): LivePolicy {
+    const key = JSON.stringify(origin);
+    const policy = this.policies.get(key) ?? new LivePolicy(origin, this.home);
+    this.policies.set(key, policy);
+    return policy;
+  }
+
+  /** Calls that are ready in the same turn share one commit. */
+  settle(entry: Entry): Promise<Settlement> {
+    return new Promise((resolve, reject) => {
+      if (this.queue.push({ entry, resolve, reject }) === 1) void Promise.resolve().then(this.commit);
+    });
+  }
+
+  async close(): Promise<void> {
+    this.watcher.close();
+    await this.outcomes.flush();
+    await this.ledger.store.close();
+  }
+
+  private readonly commit = async (): Promise<void> => {
+    const batch = this.queue;
+    this.queue = [];
+    try {
+      const settlements = await this.ledger.transact((tx, now) => batch.map(({ entry }) => settle(tx, entry, now)));
+      for (let index = 0; index < batch.length; index++) batch[index]?.resolve(settlements[index] as Settlement);
+    } catch (error) {
+      for (const { reject } of batch) reject(error);
+    }
+  };
+}

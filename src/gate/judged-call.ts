@@ -1,0 +1,144 @@
+import type { Call } from "../base/call.ts";
+import { denial, type Finding } from "../base/decision.ts";
+import type { Json, JsonObject } from "../base/json/value.ts";
+import { canonicalJson, writeJson } from "../base/json/write.ts";
+import type { Facts } from "../engine/check.ts";
+import { type Inspection, inspect } from "../engine/inspect.ts";
+import type { DiskFacts, DiskNeeds } from "../engine/paths/facts.ts";
+import { maskArguments, maskText } from "../engine/secrets/mask.ts";
+import type { Entry } from "../ledger/admission.ts";
+import type { RunCharge } from "../ledger/budgets.ts";
+import { sha256 } from "../ledger/chain.ts";
+import { abridge, abridgeText } from "./abridge.ts";
+import type { Resolver } from "./dns.ts";
+import type { GoodPolicy, LoadedPolicy } from "./live-policy.ts";
+
+/** A policy, and the runs of a lineage that stand under it. The caller's own comes first. */
+export interface Level {
+  loaded: LoadedPolicy;
+  runs: string[];
+}
+
+export interface Circumstances {
+  run: string;
+  /** Tells apart servers that share a run and have no name. An approval for one is not for the other. */
+  upstream?: string | undefined;
+  arrivedAt: number;
+  continuation?: string | undefined;
+}
+
+const NO_ROLES = new Map<never, never>();
+
+/** One call on its way through every policy that binds its run, and then into the ledger. */
+export class JudgedCall implements Entry {
+  readonly run: string;
+  readonly arrivedAt: number;
+  readonly continuation: string | undefined;
+  readonly limits: Entry["limits"];
+  readonly shown: Entry["shown"];
+  readonly findings: Finding[] = [];
+  readonly charges: RunCharge[] = [];
+  barredEarlier: Finding[] | undefined;
+  private readonly inspections: Inspection[] = [];
+  private readonly levels: (Level & { loaded: GoodPolicy })[] = [];
+  private readonly call: Call;
+  private readonly upstream: string | undefined;
+  private readonly masked: { args: JsonObject; context: Json | undefined };
+  private digest: string | undefined;
+
+  constructor(call: Call, levels: readonly Level[], { run, upstream, arrivedAt, continuation }: Circumstances) {
+    this.call = call;
+    this.run = run;
+    this.upstream = upstream;
+    this.arrivedAt = arrivedAt;
+    this.continuation = continuation;
+    let { args } = call;
+    for (const level of levels) {
+      if (level.loaded.error) {
+        this.findings.push(brokenPolicy(level.loaded.error));
+        continue;
+      }
+      const inspection = inspect(level.loaded.policy, call);
+      if (inspection.holdsSecret) args = maskArguments(args, inspection.tool.roles);
+      this.inspections.push(inspection);
+      this.levels.push(level as Level & { loaded: GoodPolicy });
+    }
+    // Only the policy says which fields hold secrets, so without it none of them can be shown.
+    const own = this.findings.length === 0 ? this.levels[0]?.loaded : undefined;
+    const context = call.context === undefined ? undefined : maskArguments({ context: call.context }, NO_ROLES).context;
+    this.masked = { args: own ? args : {}, context };
+    this.limits = own?.policy.data;
+    this.shown = {
+      tool: abridgeText(maskText(call.tool)),
+      server: call.server && abridgeText(maskText(call.server)),
+      args: abridge(this.masked.args),
+      cwd: call.cwd && abridgeText(maskText(call.cwd)),
+      context: context && abridge(context),
+      rule: own && this.inspections[0]?.tool.action.rule,
+      policy: own?.hash,
+    };
+  }
+
+  get needsHosts(): boolean {
+    return this.inspections.some(({ needs }) => needs.hosts?.length);
+  }
+
+  /** Looks up nothing if the run's state or another policy refuses the call anyway. */
+  async lookUp(resolver: Resolver): Promise<Facts["hosts"]> {
+    const { inspections } = this;
+    const refusedElsewhere = inspections.length > 1 && inspections.some((inspection) => inspection.refusedAlready);
+    if (!refusedElsewhere && this.findings.length === 0 && !this.barredEarlier?.length) {
+      return resolver([...new Set(inspections.flatMap(({ needs }) => needs.hosts ?? []))]);
+    }
+    for (const inspection of inspections) inspection.forgoLookUps();
+    return undefined;
+  }
+
+  /** Finishes the judgement. The disk is read last, as close to the call's start as can be. */
+  conclude(readDisk: (needs: DiskNeeds) => DiskFacts | undefined, hosts: Facts["hosts"]): void {
+    for (let index = 0; index < this.levels.length; index++) {
+      const { loaded, runs } = this.levels[index] as Level & { loaded: GoodPolicy };
+      const inspection = this.inspections[index] as Inspection;
+      const { findings, charges } = inspection.judge({
+        hosts,
+        disk: inspection.needs.disk && readDisk(inspection.needs.disk),
+      });
+      for (const finding of findings) if (index === 0 || !this.has(finding)) this.findings.push(finding);
+      for (const charge of charges) {
+        for (const run of runs) this.charges.push({ ...charge, run, observed: loaded.policy.data.mode === "observe" });
+      }
+    }
+  }
+
+  fingerprint(): string {
+    const { tool, server, args, cwd, context } = this.call;
+    this.digest ??= sha256(canonicalJson({ run: this.run, upstream: this.upstream, server, tool, args, cwd, context }));
+    return this.digest;
+  }
+
+  wholeCall(): string {
+    return writeJson({ ...this.masked, cwd: this.shown.cwd });
+  }
+
+  private has({ code, field, message, observed, scope }: Finding): boolean {
+    return this.findings.some(
+      (other) =>
+        other.code === code &&
+        other.field === field &&
+        other.message === message &&
+        other.scope === scope &&
+        !other.observed === !observed,
+    );
+  }
+}
+
+function brokenPolicy(error: Error): Finding {
+  const message = abridgeText(maskText(error.message));
+  const place = /^(.+?:\d+):\d+: /m.exec(message)?.[1];
+  return denial(
+    "policy_invalid",
+    "run",
+    `Every call is refused until the operator mends the policy. ${message}`,
+    place,
+  );
+}

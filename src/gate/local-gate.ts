@@ -1,0 +1,201 @@
+import { setMaxListeners } from "node:events";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Call } from "../base/call.ts";
+import { type Decision, decide, denial } from "../base/decision.ts";
+import { GatelatchError, messageOf } from "../base/errors.ts";
+import type { Facts } from "../engine/check.ts";
+import type { DiskNeeds } from "../engine/paths/facts.ts";
+import { maskText } from "../engine/secrets/mask.ts";
+import { canEverAllow } from "../engine/tools.ts";
+import type { Settlement } from "../ledger/admission.ts";
+import { openContinuation } from "../ledger/continuations.ts";
+import { TOGETHER } from "../ledger/halt.ts";
+import { openRun } from "../ledger/runs.ts";
+import {
+  barriers,
+  clipperOf,
+  type Lineage,
+  lineageOf,
+  obstacleFinding,
+  obstacleOf,
+  stopOf,
+} from "../ledger/standing.ts";
+import type { PolicyOrigin } from "../ledger/tables.ts";
+import { Binding, termsOf, unnamedServerError } from "./binding.ts";
+import { gatherDisk } from "./disk.ts";
+import type { Gatekeeper } from "./gatekeeper.ts";
+import { waitForChange } from "./hold.ts";
+import { currentUser } from "./home.ts";
+import { JudgedCall, type Level } from "./judged-call.ts";
+import type { Admission, AdmitOptions, Outcome, RunGate } from "./run-gate.ts";
+
+export interface JoinOptions {
+  run: string;
+  parent?: string | undefined;
+  policy: PolicyOrigin;
+  /** For a proxy: what identifies its server, and whether that server has been given a name. */
+  upstream?: { identity: string; named: boolean } | undefined;
+}
+
+/** The one `admit`: gathers facts, asks the engine, and settles in the ledger. */
+export class LocalGate implements RunGate {
+  readonly run: string;
+  private readonly id: string;
+  private readonly keeper: Gatekeeper;
+  private readonly binding: Binding;
+  private readonly upstream: string | undefined;
+  private readonly closing = new AbortController();
+  private readonly disk = (needs: DiskNeeds) => gatherDisk(needs, { stateFolder: this.keeper.home });
+  private stop: Promise<AbortSignal> | undefined;
+  private openingContinuation: Promise<unknown> | undefined;
+
+  private constructor(keeper: Gatekeeper, lineage: Lineage, upstream: JoinOptions["upstream"]) {
+    this.run = lineage[0].name;
+    this.id = lineage[0].id;
+    this.keeper = keeper;
+    this.binding = new Binding(keeper, lineage, upstream?.named === false);
+    this.upstream = upstream?.identity;
+    setMaxListeners(0, this.closing.signal);
+  }
+
+  /** Joins the run that has this name now, starting it if there is none, and stays with that run for good. */
+  static async join(keeper: Gatekeeper, { run, parent, policy: origin, upstream }: JoinOptions): Promise<LocalGate> {
+    const { policy } = await keeper.policy(origin).good();
+    const unfit = upstream?.named === false && unnamedServerError(policy);
+    if (unfit) throw unfit;
+    const start = { name: run, parent, policy: origin, terms: termsOf(policy), by: currentUser() };
+    const gate = new LocalGate(keeper, await keeper.ledger.transact((tx, now) => openRun(tx, start, now)), upstream);
+    for (const { loaded } of await gate.binding.current()) if (loaded.error) throw loaded.error;
+    return gate;
+  }
+
+  async admit(call: Call, options: AdmitOptions = {}): Promise<Admission> {
+    try {
+      const { continuation } = options;
+      const arrivedAt = options.arrival?.at ?? this.keeper.ledger.clock();
+      const circumstances = { run: this.id, upstream: this.upstream, arrivedAt, continuation };
+      if (continuation !== undefined) await this.openingContinuation;
+      let hold: { until: number; signal: AbortSignal } | undefined;
+      for (;;) {
+        const levels = this.binding.ready(hold ? undefined : options.arrival) ?? (await this.binding.current());
+        const judged = new JudgedCall(call, levels, circumstances);
+        judged.conclude(this.disk, judged.needsHosts ? await this.lookUp(judged) : undefined);
+        const settlement = await this.keeper.settle(judged);
+        const { request } = settlement.decision;
+        if (settlement.counted) await sleep(TOGETHER + 2);
+        if (request === undefined) return settlement;
+
+        hold ??= this.beginHold(settlement.decision, judged.limits?.approvals.wait ?? 0, options);
+        const wait = hold ? hold.until - performance.now() : 0;
+        if (!hold || wait <= 0) return settlement;
+        if (!(await waitForChange(this.keeper, this.binding, { request, levels, wait, signal: hold.signal })))
+          return settlement;
+      }
+    } catch (error) {
+      return { decision: failure(error) };
+    }
+  }
+
+  async refuse(tool: string, problem: string): Promise<Decision> {
+    try {
+      const arrivedAt = this.keeper.ledger.clock();
+      const judged = new JudgedCall({ tool, args: {} }, [], { run: this.id, arrivedAt });
+      judged.findings.push(denial("bad_request", "tool", maskText(problem)));
+      return (await this.keeper.settle(judged)).decision;
+    } catch (error) {
+      return failure(error);
+    }
+  }
+
+  report(admission: Admission, outcome: Outcome, continuation?: string): void {
+    const { seq, credit } = admission as Partial<Settlement>;
+    if (seq === undefined) return;
+    this.keeper.outcomes.add(this.id, seq, outcome);
+    if (!credit || continuation === undefined) return;
+    const opening = this.keeper.ledger.transact((tx) => openContinuation(tx, this.id, seq, credit, continuation));
+    // If this fails, the retry is judged as a new call.
+    this.openingContinuation = Promise.allSettled([this.openingContinuation, opening]).then(() => {});
+  }
+
+  async offers(server: string | undefined, tools: readonly string[]): Promise<boolean[]> {
+    // Under a broken policy or store tools stay listed, so that a call can bring back the reason.
+    const levels = await this.binding.current().catch((): Level[] => []);
+    const lineage = await this.keeper.ledger.read((view) => lineageOf(view, this.id)).catch(() => []);
+    return tools.map(
+      (tool) =>
+        !clipperOf(lineage, server, tool) &&
+        levels.every(({ loaded }) => loaded.error || canEverAllow(loaded.policy, server, tool)),
+    );
+  }
+
+  onChange(listener: () => void): void {
+    let levels = this.binding.ready();
+    this.listen(async (changed) => {
+      const before = levels;
+      levels = await this.binding.current();
+      if (changed || levels !== before) listener();
+    });
+  }
+
+  watchForStop(): Promise<AbortSignal> {
+    this.stop ??= this.startWatching();
+    return this.stop;
+  }
+
+  async close(): Promise<void> {
+    this.closing.abort();
+    await this.keeper.outcomes.flush();
+  }
+
+  private async startWatching(): Promise<AbortSignal> {
+    const controller = new AbortController();
+    setMaxListeners(0, controller.signal);
+    let due = 0;
+    const look = async (changed: boolean) => {
+      if (controller.signal.aborted || (!changed && this.keeper.ledger.clock() < due)) return;
+      const { lineage, stop } = await this.keeper.ledger.read((view, now) => {
+        const lineage = lineageOf(view, this.id);
+        return { lineage, stop: stopOf(view, lineage, now) };
+      });
+      if (typeof stop === "number") due = stop;
+      else controller.abort(decide([obstacleFinding(stop, lineage[0])]));
+    };
+    await look(true);
+    this.listen(look);
+    return controller.signal;
+  }
+
+  private listen(listener: (changed: boolean) => Promise<void>): void {
+    if (!this.closing.signal.aborted)
+      this.closing.signal.addEventListener("abort", this.keeper.watcher.listen(listener));
+  }
+
+  private beginHold(
+    decision: Decision,
+    policyWait: number,
+    options: AdmitOptions,
+  ): { until: number; signal: AbortSignal } | undefined {
+    const wait = Math.min(policyWait, options.wait ?? policyWait);
+    if (wait <= 0) return undefined;
+    const signals = [this.closing.signal, options.signal, options.onHold?.(decision)];
+    return {
+      until: performance.now() + wait,
+      signal: AbortSignal.any(signals.filter((signal) => signal !== undefined)),
+    };
+  }
+
+  private async lookUp(judged: JudgedCall): Promise<Facts["hosts"]> {
+    const { server, tool } = judged.shown;
+    judged.barredEarlier = await this.keeper.ledger.read((view, now) => {
+      const lineage = lineageOf(view, this.id);
+      return barriers(lineage, obstacleOf(view, lineage, now), server, tool);
+    });
+    return judged.lookUp(this.keeper.resolver);
+  }
+}
+
+function failure(error: unknown): Decision {
+  const stored = error instanceof GatelatchError && error.code === "store_unavailable";
+  const message = stored ? error.message : `The call could not be judged: ${maskText(messageOf(error))}`;
+  return decide([denial(stored ? "store_unavailable" : "bad_request", stored ? "run" : "tool", message)]);
+}

@@ -1,0 +1,80 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Code, Verdict } from "../base/decision.ts";
+import { parseJson } from "../base/json/parse.ts";
+import type { Ledger } from "../ledger/ledger.ts";
+import type { LedgerRecord } from "../ledger/record.ts";
+import { descendantsOf, runByName } from "../ledger/standing.ts";
+import type { Run, View } from "../ledger/tables.ts";
+
+export type { LedgerRecord };
+
+const FOLLOW_INTERVAL = 100;
+
+export interface LogFilter {
+  /** Every run that has had this name, and their descendants. */
+  run?: string | undefined;
+  tool?: string | undefined;
+  verdict?: Verdict | undefined;
+  code?: Code | undefined;
+  kind?: LedgerRecord["kind"] | undefined;
+  since?: Date | undefined;
+  /** The `position` of the last entry already seen. */
+  after?: number | undefined;
+}
+
+/** A record, parsed only if someone looks inside it. */
+export class LogEntry {
+  readonly position: number;
+  /** The stored text with the hash added as its last member. */
+  readonly json: string;
+  #record: LedgerRecord | undefined;
+
+  constructor(position: number, json: string) {
+    this.position = position;
+    this.json = json;
+  }
+
+  get record(): LedgerRecord {
+    this.#record ??= parseJson(this.json) as unknown as LedgerRecord;
+    return this.#record;
+  }
+}
+
+export function entryOf({ position, body, hash }: { position: number; body: string; hash: string }): LogEntry {
+  return new LogEntry(position, `${body.slice(0, -1)},"hash":"${hash}"}`);
+}
+
+export function familyOf(view: View, name: string): Run[] {
+  runByName(view, name);
+  return view.list("run").flatMap((run) => (run.name === name ? [run, ...descendantsOf(view, run.id)] : []));
+}
+
+export async function* readLog(ledger: Ledger, filter: LogFilter, follow?: AbortSignal): AsyncGenerator<LogEntry[]> {
+  const { run, tool, verdict, code, kind, since } = filter;
+  // The store sifts by text, which arguments can also match; the parsed record has the last word.
+  const containing = Object.entries({ tool, verdict, code, kind }).flatMap(([key, value]) =>
+    value === undefined ? [] : `"${key}":${JSON.stringify(value)}`,
+  );
+  const earliest = since && `{"at":"${since.toISOString()}`;
+  const wanted = (entry: LogEntry) =>
+    !(earliest && entry.json < earliest) && (containing.length === 0 || matches(entry.record, filter));
+  let { after } = filter;
+  do {
+    const through = await ledger.store.lastPosition();
+    const chains = run === undefined ? undefined : await ledger.read((view) => familyOf(view, run).map(({ id }) => id));
+    for await (const page of ledger.pages({ after, through, chains, containing })) {
+      yield page.map(entryOf).filter(wanted);
+    }
+    after = through;
+  } while (follow && (await sleep(FOLLOW_INTERVAL, true, { signal: follow }).catch(() => false)));
+}
+
+function matches(record: LedgerRecord, { tool, verdict, code, kind }: LogFilter): boolean {
+  const decision = record.kind === "decision" ? record : undefined;
+  return (
+    (kind === undefined || record.kind === kind) &&
+    (tool === undefined || ("tool" in record && record.tool === tool)) &&
+    (verdict === undefined || decision?.verdict === verdict) &&
+    (code === undefined || decision?.violations.some((violation) => violation.code === code) === true)
+  );
+}

@@ -1,0 +1,122 @@
+import { maskText } from "../engine/secrets/mask.ts";
+import { type Approval, approve, reject, revoke } from "../ledger/answers.ts";
+import { type Checkpoint, prune, takeCheckpoint, type Verification, verify } from "../ledger/audit.ts";
+import { gateRow } from "../ledger/chain.ts";
+import type { Ledger } from "../ledger/ledger.ts";
+import { currentRuns, type PendingRequest, pendingRequests, type RunStatus, statusOf } from "../ledger/overview.ts";
+import { kill, pause, restart, resume, setClip } from "../ledger/runs.ts";
+import { runByName } from "../ledger/standing.ts";
+import type { Act, Tx } from "../ledger/tables.ts";
+import { abridgeText } from "./abridge.ts";
+import { type Incident, incident } from "./incident.ts";
+import { type LogEntry, type LogFilter, readLog } from "./log.ts";
+
+export type { Checkpoint, Incident, LogEntry, LogFilter, PendingRequest, RunStatus, Verification };
+
+export interface Approved {
+  tool: string;
+  /** When the approval or the grant lapses. */
+  expiresAt: string;
+}
+
+/** Everything that only the operator may do. Each act is recorded under `by`, and is on disk when it returns. */
+export class Operator {
+  readonly #ledger: Ledger;
+  readonly #by: string;
+
+  constructor(ledger: Ledger, by: string) {
+    this.#ledger = ledger;
+    this.#by = by;
+  }
+
+  pending(run?: string): Promise<PendingRequest[]> {
+    return this.#ledger.read((view, now) => pendingRequests(view, now, run && runByName(view, run).id));
+  }
+
+  async approve(id: string, approval: Approval = {}): Promise<Approved> {
+    const { request, grant } = await this.#act((tx, act) => approve(tx, id, approval, act));
+    return { tool: request.tool, expiresAt: new Date((grant ?? request).expiresAt).toISOString() };
+  }
+
+  /** The reason reaches the agent. */
+  async reject(id: string, reason?: string): Promise<void> {
+    await this.#act((tx, act) => reject(tx, id, act), reason);
+  }
+
+  /** Says what was taken back. */
+  revoke(id: string): Promise<ReturnType<typeof revoke>> {
+    return this.#act((tx, act) => revoke(tx, id, act));
+  }
+
+  status(run?: string): Promise<RunStatus[]> {
+    return this.#ledger.read((view, now) =>
+      (run === undefined ? currentRuns(view) : [runByName(view, run)]).map((each) => statusOf(view, each, now)),
+    );
+  }
+
+  /** Whether `pauseAll` is in force. */
+  allPaused(): Promise<boolean> {
+    return this.#ledger.read((view) => gateRow(view).paused !== undefined);
+  }
+
+  pause(run: string, reason?: string): Promise<void> {
+    return this.#act((tx, act) => pause(tx, run, act), reason);
+  }
+
+  /** Stops every run, and those that start later, until `resumeAll`. */
+  pauseAll(reason?: string): Promise<void> {
+    return this.#act((tx, act) => pause(tx, undefined, act), reason);
+  }
+
+  /** Says what still holds the run, if anything does. */
+  resume(run: string): Promise<string | undefined> {
+    return this.#act((tx, act) => resume(tx, run, act));
+  }
+
+  async resumeAll(): Promise<void> {
+    await this.#act((tx, act) => resume(tx, undefined, act));
+  }
+
+  clip(run: string, tool: string, reason?: string): Promise<void> {
+    return this.#act((tx, act) => setClip(tx, run, tool, true, act), reason);
+  }
+
+  unclip(run: string, tool: string): Promise<void> {
+    return this.#act((tx, act) => setClip(tx, run, tool, false, act));
+  }
+
+  kill(run: string, reason?: string): Promise<void> {
+    return this.#act((tx, act) => kill(tx, run, act), reason);
+  }
+
+  restart(run: string): Promise<void> {
+    return this.#act((tx, act) => restart(tx, run, act));
+  }
+
+  /** Oldest first, a page at a time. With `follow` it goes on until that signal aborts. */
+  log(filter: LogFilter = {}, follow?: AbortSignal): AsyncGenerator<LogEntry[]> {
+    return readLog(this.#ledger, filter, follow);
+  }
+
+  checkpoint(): Promise<Checkpoint> {
+    return this.#ledger.read(takeCheckpoint);
+  }
+
+  verify(checkpoint?: Checkpoint): Promise<Verification> {
+    return verify(this.#ledger, checkpoint);
+  }
+
+  /** Returns how many records were removed. */
+  prune(before: Date): Promise<number> {
+    return prune(this.#ledger, before.getTime(), this.#by);
+  }
+
+  incident(run: string): Promise<Incident> {
+    return incident(this.#ledger, run);
+  }
+
+  #act<Result>(rule: (tx: Tx, act: Act) => Result, reason?: string): Promise<Result> {
+    const shown = reason ? abridgeText(maskText(reason)) : undefined;
+    return this.#ledger.transact((tx, at) => rule(tx, { at, by: this.#by, reason: shown }));
+  }
+}

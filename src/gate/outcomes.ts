@@ -1,0 +1,42 @@
+import { record } from "../ledger/chain.ts";
+import type { Ledger } from "../ledger/ledger.ts";
+import type { Outcome, OutcomeContent } from "../ledger/record.ts";
+import { runById } from "../ledger/standing.ts";
+
+const DELAY = 25;
+
+/** Gathers outcomes for a moment, so that recording them is never on a call's own path. */
+export class Outcomes {
+  private readonly ledger: Ledger;
+  private waiting = new Map<string, OutcomeContent["outcomes"]>();
+  private timer: NodeJS.Timeout | undefined;
+
+  constructor(ledger: Ledger) {
+    this.ledger = ledger;
+  }
+
+  add(run: string, seq: number, outcome: Outcome): void {
+    let outcomes = this.waiting.get(run);
+    if (!outcomes) {
+      outcomes = {};
+      this.waiting.set(run, outcomes);
+    }
+    outcomes[outcome] ??= [];
+    outcomes[outcome].push(seq);
+    this.timer ??= setTimeout(() => void this.flush(), DELAY);
+  }
+
+  async flush(): Promise<void> {
+    clearTimeout(this.timer);
+    this.timer = undefined;
+    const { waiting } = this;
+    if (waiting.size === 0) return;
+    this.waiting = new Map();
+    await this.ledger
+      .transact((tx, now) => {
+        for (const [run, outcomes] of waiting) record(tx, runById(tx, run), now, { kind: "outcome", outcomes });
+      })
+      // The calls have run. Their admissions stand with no known outcome, and the next call reports the failure.
+      .catch(() => {});
+  }
+}

@@ -1,0 +1,50 @@
+import { mkdirSync, readFileSync, renameSync, statSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { parseJson } from "../base/json/parse.ts";
+import { writeJson } from "../base/json/write.ts";
+import { sha256 } from "../ledger/chain.ts";
+import type { PolicyData } from "../policy/data.ts";
+import type { PolicyFiles } from "./policy-files.ts";
+
+interface Cached {
+  installation: string;
+  digests: [path: string, digest: string | undefined][];
+  data: PolicyData;
+}
+
+/** Saves loading the YAML parser at each start. It only ever repeats what the same files and program gave before. */
+export class PolicyCache {
+  private readonly path: string;
+  private readonly installation: string;
+
+  constructor(stateFolder: string, policyPath: string) {
+    this.path = join(stateFolder, "cache", `${sha256(policyPath).slice(0, 32)}.json`);
+    const program = fileURLToPath(import.meta.url);
+    this.installation = `${program} ${statSync(program, { throwIfNoEntry: false })?.ctimeMs}`;
+  }
+
+  recall(files: PolicyFiles): PolicyData | undefined {
+    try {
+      const { installation, digests, data } = parseJson(readFileSync(this.path, "utf8")) as unknown as Cached;
+      const current =
+        installation === this.installation &&
+        digests.every(([path, digest]) => sha256(files.read(path).text) === digest);
+      return current ? data : undefined;
+    } catch {
+      return undefined;
+    }
+  }
+
+  keep(files: PolicyFiles, data: PolicyData): void {
+    const cached: Cached = { installation: this.installation, digests: files.digests(), data };
+    const draft = `${this.path}.${process.pid}`;
+    try {
+      mkdirSync(dirname(this.path), { recursive: true, mode: 0o700 });
+      writeFileSync(draft, writeJson(cached), { mode: 0o600 });
+      renameSync(draft, this.path);
+    } catch {
+      // The next start is merely slower.
+    }
+  }
+}
