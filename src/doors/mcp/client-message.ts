@@ -1,0 +1,115 @@
+import { isUtf8 } from "node:buffer";
+import { JsonError, parseJson } from "../../base/json/parse.ts";
+import { isJsonObject, type Json, type JsonObject } from "../../base/json/value.ts";
+import { foldName } from "../../base/text.ts";
+import { type Id, isId, salvage } from "./ids.ts";
+import { type Line, Overlong } from "./lines.ts";
+import { ERRORS } from "./replies.ts";
+
+export const MAX_CLIENT_MESSAGE = 64 << 20;
+
+/** The methods that need the gate's leave. */
+const GATED = new Set(["tools/call", "resources/read", "prompts/get"]);
+
+export interface ClientMessage {
+  /** What to forward. */
+  bytes: Buffer;
+  /** Absent on a reply to the server. */
+  method: string | undefined;
+  /** Absent on a notification, and on a reply, whose id is the server's. */
+  id: Id | undefined;
+  params: JsonObject;
+  gated: boolean;
+}
+
+export interface Unreadable {
+  problem: string;
+  code: number;
+  id: Id | undefined;
+}
+
+class Refusal extends Error {
+  readonly code: number;
+
+  constructor(problem: string, code: number = ERRORS.invalidRequest) {
+    super(problem);
+    this.code = code;
+  }
+}
+
+/** Finds a name that is not one of `names`, but that a lenient server would take for one. */
+function lookAlikes(names: string[]): (name: string) => string | undefined {
+  const exact = new Set(names);
+  const byFold = new Map(names.map((name) => [foldName(name), name]));
+  // A C string ends at its first NUL.
+  return (name) => (exact.has(name) ? undefined : byFold.get(foldName(name.split("\0", 1)[0] as string)));
+}
+
+const envelopeLookAlike = lookAlikes(["jsonrpc", "id", "method", "params", "result", "error"]);
+const paramsLookAlike = lookAlikes(["name", "arguments", "uri", "_meta", "requestState", "inputResponses", "task"]);
+const methodLookAlike = lookAlikes([...GATED, "tools/list"]);
+
+/** Reads one line from the client, or says why no server may be given it. A blank line is nothing. */
+export function readClientMessage(line: Line): ClientMessage | Unreadable | undefined {
+  if (line instanceof Overlong) {
+    return unreadable(line, new Refusal(`it is over the limit of ${MAX_CLIENT_MESSAGE >> 20} MiB`));
+  }
+  const bytes = line[0] === 0xef && line[1] === 0xbb && line[2] === 0xbf ? line.subarray(3) : line;
+  const text = bytes.toString();
+  try {
+    if (!isUtf8(bytes)) throw new Refusal("it is not valid UTF-8", ERRORS.parse);
+    if (text.charCodeAt(0) !== 0x7b && text.trim() === "") return undefined;
+    const carriageReturn = text.indexOf("\r");
+    if (carriageReturn >= 0 && carriageReturn < text.length - 2) throw new Refusal("it has a line break inside it");
+    return interpret(parseJson(text), bytes);
+  } catch (error) {
+    if (error instanceof Refusal) return unreadable(text, error);
+    if (!(error instanceof JsonError)) throw error;
+    return unreadable(text, new Refusal(error.message, error.kind === "syntax" ? ERRORS.parse : ERRORS.invalidRequest));
+  }
+}
+
+function unreadable(message: string | Overlong, { message: why, code }: Refusal): Unreadable {
+  const { id, isReply } = salvage(message);
+  return { problem: `Gatelatch did not forward this message: ${why}.`, code, id: isReply ? undefined : id };
+}
+
+const NO_PARAMS: JsonObject = Object.freeze({});
+
+function interpret(message: Json, bytes: Buffer): ClientMessage {
+  if (Array.isArray(message)) throw new Refusal("it is a batch; send each message on a line of its own");
+  if (!isJsonObject(message)) throw new Refusal("it is not a JSON object");
+  refuseLookAlikes(message, envelopeLookAlike);
+  const { method, id, params } = message;
+  if (method === undefined) return { bytes, method, id: undefined, params: NO_PARAMS, gated: false };
+
+  if (typeof method !== "string") throw new Refusal("its `method` is not a string");
+  if ("result" in message || "error" in message) throw new Refusal("it is both a request and a reply");
+  const meant = methodLookAlike(method);
+  if (meant) throw new Refusal(`its method is another spelling of \`${meant}\``);
+  const gated = GATED.has(method);
+  if (gated) {
+    if (!isId(id)) throw new Refusal(`\`${method}\` needs an \`id\` that is a string or a number`);
+    checkParams(method, params);
+  }
+  return { bytes, method, id: isId(id) ? id : undefined, params: isJsonObject(params) ? params : NO_PARAMS, gated };
+}
+
+function checkParams(method: string, params: Json | undefined): void {
+  const subject = method === "resources/read" ? "uri" : "name";
+  if (!isJsonObject(params) || typeof params[subject] !== "string") {
+    throw new Refusal(`\`${method}\` needs a string in \`params.${subject}\``, ERRORS.invalidParams);
+  }
+  if (!isJsonObject(params.arguments ?? NO_PARAMS))
+    throw new Refusal("`params.arguments` is not an object", ERRORS.invalidParams);
+  refuseLookAlikes(params, paramsLookAlike);
+}
+
+function refuseLookAlikes(object: JsonObject, lookAlike: (name: string) => string | undefined): void {
+  for (const key in object) {
+    // A server that copies members would inherit whatever this one holds.
+    if (key === "__proto__") throw new Refusal("it has the key `__proto__`");
+    const meant = lookAlike(key);
+    if (meant) throw new Refusal(`one of its keys is another spelling of \`${meant}\``);
+  }
+}

@@ -1,0 +1,43 @@
+import { parseJson } from "../../base/json/parse.ts";
+import { childSpans } from "../../base/json/scan.ts";
+import { ExactNumber } from "../../base/json/value.ts";
+import type { Overlong } from "./lines.ts";
+
+export type Id = string | number | ExactNumber;
+
+/** Tells ids apart in a `Map`: `1` from `"1"`, and two 64-bit integers from each other. */
+export type IdKey = string | number;
+
+export function isId(value: unknown): value is Id {
+  return typeof value === "number" || typeof value === "string" || value instanceof ExactNumber;
+}
+
+export function keyOf(id: Id): IdKey {
+  if (typeof id === "number") return id;
+  return typeof id === "string" ? `"${id}` : id.text;
+}
+
+function readId(text: string): Id | undefined {
+  try {
+    const id = parseJson(text);
+    return isId(id) ? id : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** What can still be told of a message that cannot be parsed, so that whoever waits on it gets an answer. */
+export function salvage(message: string | Overlong): { id: Id | undefined; isReply: boolean } {
+  const text = typeof message === "string" ? message : message.head;
+  const members = text.trimStart().startsWith("{") ? childSpans(text) : [];
+  const ids = members.filter(({ key }) => key === "id").map(({ start, end }) => text.slice(start, end).trim());
+  if (typeof message !== "string") {
+    // Some SDKs write the id last.
+    const last = /[,{]\s*"id"\s*:\s*(-?\d+|"[^"\\]*")\s*(?:,\s*"jsonrpc"\s*:\s*"2\.0"\s*)?}\s*$/.exec(
+      message.tail,
+    )?.[1];
+    if (last) ids.push(last);
+  }
+  const isReply = !members.some(({ key }) => key === "method") && /"(?:result|error)"\s*:/.test(text);
+  return { id: new Set(ids).size === 1 ? readId(ids[0] as string) : undefined, isReply };
+}
