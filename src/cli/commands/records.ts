@@ -1,0 +1,105 @@
+import { readFileSync } from "node:fs";
+import { GatelatchError, messageOf } from "../../base/errors.ts";
+import { isJsonObject } from "../../base/json/value.ts";
+import { writeJson } from "../../base/json/write.ts";
+import { plural, visible, visibleJson } from "../../base/text.ts";
+import type { LedgerRecord } from "../../gate/log.ts";
+import type { Checkpoint, LogFilter } from "../../gate/operator.ts";
+import { operate } from "../operate.ts";
+import { jsonLine, paint, paintVerdict, print, printPaced, toolLabel, violationLine, writeNewFile } from "../output.ts";
+
+const SHOWN_OF_ARGUMENTS = 160;
+
+export async function log({
+  json,
+  follow,
+  ...filter
+}: LogFilter & { json?: boolean; follow?: boolean }): Promise<void> {
+  await operate(async (operator) => {
+    for await (const page of operator.log(filter, follow ? new AbortController().signal : undefined)) {
+      if (!(await printPaced(page.map((entry) => (json ? visibleJson(entry.json) : describeRecord(entry.record))))))
+        return;
+    }
+  });
+}
+
+function describeRecord(record: LedgerRecord): string {
+  const { at, run = "(gate)", chain: _chain, seq, hash: _hash, ...content } = record;
+  const start = `${paint("dim", at)}  ${visible(run)} #${seq}  `;
+  if (content.kind === "outcome") {
+    const outcomes = Object.entries(content.outcomes).map(([outcome, calls]) => `${outcome} #${calls.join(" #")}`);
+    return `${start}outcome  ${outcomes.join(", ")}`;
+  }
+  if (content.kind !== "decision") {
+    const { kind, fingerprint: _fingerprint, ...details } = content;
+    return `${start}${paint("bold", kind)}  ${Object.entries(details)
+      .map(([key, value]) => visible(`${key} ${value}`))
+      .join(", ")}`;
+  }
+  const { verdict, violations, request, approvedBy, observed } = content;
+  const args = writeJson(content.args);
+  const notes = [
+    request && `request ${request}`,
+    approvedBy && `approved by ${visible(approvedBy)}`,
+    observed && `would ${observed}`,
+  ].filter(Boolean);
+  const shown = visible(args.length > SHOWN_OF_ARGUMENTS ? `${args.slice(0, SHOWN_OF_ARGUMENTS)}… (see --json)` : args);
+  return [
+    `${start}${paintVerdict(verdict)}  ${toolLabel(content)} ${shown}${notes.length > 0 ? `  (${notes.join(", ")})` : ""}`,
+    ...violations.map((violation) => `    ${violationLine(violation)}`),
+  ].join("\n");
+}
+
+function readCheckpoint(path: string): Checkpoint {
+  try {
+    const saved = JSON.parse(new TextDecoder().decode(readFileSync(path)));
+    const heads = saved?.gatelatchCheckpoint === 1 && isJsonObject(saved.heads) ? Object.values(saved.heads) : [];
+    const whole = heads.every(
+      (head) => isJsonObject(head) && Number.isInteger(head.seq) && typeof head.hash === "string",
+    );
+    if (heads.length > 0 && whole) return saved;
+    throw new Error("it is not what `gatelatch checkpoint` writes");
+  } catch (error) {
+    const why = error instanceof SyntaxError ? "it is not JSON saved as UTF-8" : messageOf(error);
+    throw new GatelatchError("bad_usage", `Cannot read the checkpoint ${path}: ${why}.`);
+  }
+}
+
+export async function verify({ checkpoint: path, json }: { checkpoint?: string; json?: boolean }): Promise<void> {
+  const saved = path === undefined ? undefined : readCheckpoint(path);
+  const result = await operate((operator) => operator.verify(saved));
+  const { ok, records, chains, pruned, faults } = result;
+  if (!ok) process.exitCode = 1;
+  if (json) return print(jsonLine(result));
+  const counts = `${plural(records, "record")} in ${plural(chains, "chain")}${pruned > 0 ? `, after ${pruned} pruned` : ""}`;
+  print(
+    ...faults.map(({ run = "(gate)", seq, message }) =>
+      visible(seq === undefined ? message : `${run} #${seq}: ${message}`),
+    ),
+    ok ? `Intact: ${counts}.` : `NOT intact: ${counts}.`,
+  );
+  if (ok && !saved) print("Only --checkpoint can show a cut tail or a chain rewritten whole.");
+}
+
+function deliver(text: string, out: string | undefined): void {
+  if (out !== undefined) writeNewFile(out, `${text}\n`);
+  print(out === undefined ? text : `Wrote ${visible(out)}.`);
+}
+
+export async function checkpoint({ out }: { out?: string }): Promise<void> {
+  deliver(jsonLine(await operate((operator) => operator.checkpoint())), out);
+}
+
+export async function incident(run: string, { out, json }: { out?: string; json?: boolean }): Promise<void> {
+  const report = await operate((operator) => operator.incident(run));
+  // One part, run or record to a line: still JSON, and readable without a tool.
+  const part = (value: unknown) =>
+    Array.isArray(value) && value.length > 0 ? `[\n    ${value.map(jsonLine).join(",\n    ")}\n  ]` : jsonLine(value);
+  const parts = () => Object.entries(report).map(([name, value]) => `  "${name}": ${part(value)}`);
+  deliver(json ? jsonLine(report) : `{\n${parts().join(",\n")}\n}`, out);
+}
+
+export async function prune({ before }: { before: Date }): Promise<void> {
+  const removed = await operate((operator) => operator.prune(before));
+  print(`Removed ${plural(removed, "record")} from before ${before.toISOString()}.`);
+}

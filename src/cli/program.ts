@@ -1,0 +1,25 @@
+import { Command } from "commander";
+import manifest from "../../package.json" with { type: "json" };
+import { addAuthoring } from "./usage/authoring.ts";
+import { addDoors } from "./usage/doors.ts";
+import { addRecords } from "./usage/records.ts";
+import { addRequests } from "./usage/requests.ts";
+import { addRuns } from "./usage/runs.ts";
+
+export function createProgram(): Command {
+  const program = new Command("gatelatch")
+    .description("A permission gate between AI agents and their tools.")
+    .version(manifest.version)
+    .enablePositionalOptions()
+    .exitOverride()
+    .addHelpText(
+      "after",
+      "\nNew here? Try `gatelatch demo`.\nExit codes: 0 done or allowed, 1 refused or failed, 2 bad usage or policy.",
+    );
+  addDoors(program.commandsGroup("Gate an agent:"));
+  addAuthoring(program.commandsGroup("Write a policy:"));
+  addRequests(program.commandsGroup("Answer requests:"));
+  addRuns(program.commandsGroup("Control runs:"));
+  addRecords(program.commandsGroup("Read records:"));
+  return program.commandsGroup("Help:").helpCommand(true);
+}

@@ -1,0 +1,31 @@
+import type { Command } from "commander";
+import { duration, jsonOption, reasonOption } from "../options.ts";
+import { lazy } from "./lazy.ts";
+
+export function addRequests(program: Command): void {
+  const load = () => import("../commands/requests.ts");
+  program
+    .command("pending")
+    .description("show the calls that wait for a person")
+    .option("--run <name>", "only this run's")
+    .addOption(jsonOption())
+    .action(lazy(load, "pending"));
+  program
+    .command("approve")
+    .description("let that exact call run once")
+    .argument("<id>", "a request, from `pending`")
+    .option("--for <duration>", "grant that run that tool, under the rule that asked, for a while (15m)", duration)
+    .option("--fingerprint <hash>", "approve only if the request has this fingerprint")
+    .action(lazy(load, "approve"));
+  program
+    .command("reject")
+    .description("refuse a waiting call")
+    .argument("<id>", "a request, from `pending`")
+    .addOption(reasonOption())
+    .action(lazy(load, "reject"));
+  program
+    .command("revoke")
+    .description("take back a grant, an unspent approval or a rejection")
+    .argument("<id>", "its request's id; `status` lists grants and approvals")
+    .action(lazy(load, "revoke"));
+}

@@ -1,0 +1,44 @@
+import type { Command } from "commander";
+import { jsonOption, reasonOption } from "../options.ts";
+import { lazy } from "./lazy.ts";
+
+export function addRuns(program: Command): void {
+  const load = () => import("../commands/runs.ts");
+  program
+    .command("status")
+    .description("show runs, with their grants and budgets")
+    .argument("[run]")
+    .addOption(jsonOption())
+    .action(lazy(load, "status"));
+  program
+    .command("pause")
+    .description("refuse a run's calls until it is resumed")
+    .argument("[run]")
+    .option("--all", "pause everything, new runs too")
+    .addOption(reasonOption())
+    .action(lazy(load, "pause"));
+  program
+    .command("resume")
+    .description("undo a pause or a halt")
+    .argument("[run]")
+    .option("--all", "undo `pause --all`")
+    .action(lazy(load, "resume"));
+  program
+    .command("clip")
+    .description("take one tool away from a run and its descendants")
+    .argument("<run>")
+    .argument("<tool>", "NAME or SERVER/NAME")
+    .option("--undo", "give the tool back")
+    .action(lazy(load, "clip"));
+  program
+    .command("kill")
+    .description("end a run and its descendants for good, and stop their servers")
+    .argument("<run>")
+    .addOption(reasonOption())
+    .action(lazy(load, "kill"));
+  program
+    .command("restart")
+    .description("give a dead run's name to a new run")
+    .argument("<run>")
+    .action(lazy(load, "restart"));
+}
