@@ -36,7 +36,7 @@ export function readAssignment(text: string, at: number, found: Sensitive[]): nu
 
   const value = literalAt(text, start, quote !== undefined, query === "");
   const end = start + value.length;
-  if (!quote && ((text[end] === "(" && /^[\w$.:!?#]*$/.test(value)) || isExpression(value))) return start;
+  if (!quote && (isCall(value, text[end]) || isExpression(value))) return start;
   const blocks = isGenerated(value, kind, kind === "password" ? MIN_PASSWORD : MIN_GENERATED);
   const isValue = quote ? /["'`\\]/.test(text[end] ?? "") : isBareValue(text, at, end, value, operator);
   if (!blocks && !(isValue && isWorthMasking(value, kind))) return start;
@@ -50,12 +50,17 @@ function literalAt(text: string, start: number, quoted: boolean, symbols: boolea
   const password = symbols ? (matchAt(quoted ? QUOTED : BARE, text, start)?.[0] ?? "") : "";
   const literal = password.length > token.length ? password : token;
   if (quoted) return literal;
-  const cut = symbols && /[;|&<>()]/.test(text[start + literal.length] ?? "");
+  const next = text[start + literal.length] ?? "";
+  const cut = symbols && /[;|&<>()]/.test(next) && !isCall(literal, next);
   const line = cut ? matchAt(REST_OF_LINE, text, start)?.[0] : undefined;
   if (line && looksRandom(line)) return line;
   // What closes a sentence or a bracket around a bare value is no part of it.
   const closing = /[[{]/.test(literal) ? undefined : /(?<![.:])[.:]$|[\]}]+$/.exec(literal.slice(-4))?.[0];
   return closing ? literal.slice(0, -closing.length) : literal;
+}
+
+function isCall(value: string, next: string | undefined): boolean {
+  return next === "(" && /^[\w$.:!?#]*$/.test(value);
 }
 
 const MEMBER = /^[!*@$]?[A-Za-z_$][\w$]{0,31}(?:(?:[?!]?\.#?|::)[A-Za-z_$][\w$]{0,47}){1,8}[?!]?$/;

@@ -89,6 +89,7 @@ test.each([
 
 test.each([
   "token = next(lexer)",
+  "token = self._fp.read(1)[0]",
   "password = getpass.getpass()",
   "login(user, password=password)",
   "interface Login { password: string; token: string }",
