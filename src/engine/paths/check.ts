@@ -71,6 +71,7 @@ function byHolder(found: Found[]): Iterable<Found[]> {
 function addUses(subject: Subject, siblings: Found[], base: string | undefined, uses: PathUse[]): void {
   const { call, tool } = subject;
   const sources = siblings.filter(({ name }) => name.part !== "destination" && !name.isWorkplace);
+  const sourcePaths = sources.map(({ path }) => path);
   const folders = siblings.filter(({ name, sign }) => name.part === "folder" && sign === "sure");
   const hasDestination = siblings.some(({ name }) => name.part === "destination");
   const transfers = hasDestination && sources.some(({ name }) => name.part === "source");
@@ -91,7 +92,7 @@ function addUses(subject: Subject, siblings: Found[], base: string | undefined, 
       base,
       write: field.role === "write-path" || (field.role !== "read-path" && !tool.readonly && !call.builtIn),
       recursive: tool.recursive === true || (takesContents && !spared),
-      receives: receives ? sources.slice(0, MAX_PATHS + 1).map((source) => source.path) : undefined,
+      receives: receives ? sourcePaths : undefined,
       proof: sign === "sure" ? undefined : sign,
     };
     uses.push(use);

@@ -29,7 +29,7 @@ export function judgePaths(subject: Subject, uses: readonly PathUse[]): ((facts:
     subject.findings.push(denial("argument_invalid", "args", message));
     return undefined;
   }
-  const sound = uses.filter((use) => isSound(subject, use));
+  const sound = uses.map(asOpened).filter((use) => isSound(subject, use));
   if (sound.length === 0) return undefined;
 
   const { paths: rules, data } = subject.policy;
@@ -42,7 +42,7 @@ export function judgePaths(subject: Subject, uses: readonly PathUse[]): ((facts:
 
   return ({ disk }) => {
     const complete = disk !== undefined && disk.places.length === rules.places.length;
-    const reported = new Set<string>();
+    const reported: Reported = new Map();
     for (const [index, use] of sound.entries()) {
       const report = new Report(subject, use, reported);
       const found = disk?.paths[first + index];
@@ -52,14 +52,19 @@ export function judgePaths(subject: Subject, uses: readonly PathUse[]): ((facts:
   };
 }
 
-/** Refuses text that a tool and the system would not agree on. Text that only resembles a path is let be. */
-function isSound({ findings }: Subject, { path, proof, field }: PathUse): boolean {
+/** Text that only resembles a path is not refused for its flaws, but judged by what a careless tool would open. */
+function asOpened(use: PathUse): PathUse {
+  return use.proof === undefined ? use : { ...use, path: (use.path.split("\0", 1)[0] as string).toWellFormed() };
+}
+
+/** Refuses text that a tool and the system would not agree on. */
+function isSound({ findings }: Subject, { path, field }: PathUse): boolean {
   let fault: string;
   if (path.length > MAX_PATH) fault = `is longer than ${MAX_PATH} characters. Give a shorter one.`;
   else if (path.includes("\0")) fault = "holds a NUL character, where the system would cut it short. Remove it.";
   else if (!path.isWellFormed()) fault = "holds half of a Unicode character. Give the name in full.";
   else return true;
-  if (proof === undefined) findings.push(denial("argument_invalid", field.path, `This path ${fault}`));
+  findings.push(denial("argument_invalid", field.path, `This path ${fault}`));
   return false;
 }
 
@@ -106,24 +111,28 @@ function judge({ policy }: Subject, use: PathUse, found: PathFacts, disk: DiskFa
   }
 }
 
+/** What has been said about each field. */
+type Reported = Map<PathUse["field"], Set<string>>;
+
 /** Words the violations of one path, giving each rule once however many readings break it. */
 class Report {
   private readonly subject: Subject;
   private readonly use: PathUse;
-  private readonly reported: Set<string>;
+  private readonly reported: Reported;
 
-  constructor(subject: Subject, use: PathUse, reported: Set<string>) {
+  constructor(subject: Subject, use: PathUse, reported: Reported) {
     this.subject = subject;
     this.use = use;
     this.reported = reported;
   }
 
   add(code: Code, rule: string, predicate: string, about = ""): void {
-    const field = this.use.field.path;
-    const identity = `${code}\0${rule}\0${about}\0${field}`;
-    if (this.reported.has(identity)) return;
-    this.reported.add(identity);
-    this.subject.findings.push(denial(code, field, `${this.show(this.use.path, "This path")} ${predicate}`, rule));
+    const { field } = this.use;
+    const said = this.reported.get(field) ?? new Set();
+    const identity = `${code} ${rule} ${about}`;
+    if (said.has(identity)) return;
+    this.reported.set(field, said.add(identity));
+    this.subject.findings.push(denial(code, field.path, `${this.show(this.use.path, "This path")} ${predicate}`, rule));
   }
 
   object({ code, rule, what, advice }: Objection, verb: string, more = ""): void {

@@ -83,15 +83,16 @@ function wordsOf(name: string): string {
 const MAX_REMEMBERED = 4096;
 const MAX_NAME = 128;
 
-/** Calls repeat a few names, so each is read once. An agent chooses them, so the memory is bounded. */
+/** Calls repeat a few names, so each is read once. An agent chooses them, so a long one is read by its ends. */
 function remembering<T>(read: (name: string) => T): (name: string) => T {
   const known = new Map<string, T>();
-  return (name) => {
+  return (whole) => {
+    const name = whole.length > MAX_NAME ? `${whole.slice(0, MAX_NAME / 2)} ${whole.slice(-MAX_NAME / 2)}` : whole;
     let meaning = known.get(name);
     if (meaning !== undefined) return meaning;
     meaning = read(name);
     if (known.size >= MAX_REMEMBERED) known.clear();
-    if (name.length <= MAX_NAME) known.set(name, meaning);
+    known.set(name, meaning);
     return meaning;
   };
 }
@@ -100,10 +101,9 @@ export const fieldName = remembering((name): FieldName => {
   if (/[/\\]|^[.~]/.test(name) || (hasExtension(name) && !name.endsWith(".key"))) {
     return { holds: "unknown", part: undefined, isWorkplace: false, isPath: true };
   }
-  const tail = name.slice(-MAX_NAME);
-  const words = wordsOf(tail);
+  const words = wordsOf(name);
   // Some servers match keys in any case, so `pAtH` must count although it splits into other words.
-  const joined = foldName(tail).replace(/[^a-z]/g, "");
+  const joined = foldName(name).replace(/[^a-z]/g, "");
   const holds = holdsOf(words, joined);
   return {
     holds,
@@ -130,7 +130,7 @@ function partOf(spellings: string, words: string, joined: string): FieldName["pa
 }
 
 export const toolName = remembering((name): ToolName => {
-  const words = wordsOf(name.slice(-MAX_NAME));
+  const words = wordsOf(name);
   const namesFiles = FILE_NOUN.test(words);
   const transfersFiles = (namesFiles && TRANSFERS.test(words)) || LONE_TRANSFER.test(words);
   const takesContents = TAKES_CONTENTS.test(words) && !WITHIN_FILES.test(words);
@@ -145,5 +145,5 @@ export const toolName = remembering((name): ToolName => {
 
 /** Whether a word such as an `action` field's value asks for a move or a deletion. */
 export function isSweepingVerb(word: string): boolean {
-  return word.length <= MAX_NAME && toolName(word).takesContents;
+  return toolName(word).takesContents;
 }

@@ -100,7 +100,7 @@ export function objectionsByName(
 ): Objection[] {
   const caseless = facts.platform !== "linux";
   const fold = (text: string) => (caseless ? foldCase(text) : text);
-  const path = fold(`/${relative}/`);
+  const path = relative === "" ? "/" : fold(`/${relative}/`);
   const mayReach = (key: string) => restsAfter(fold(key), path).length > 0 || (recursive && fold(key).includes(path));
   const objections: Objection[] = facts.guarded
     .filter(({ kind, keys }) => forbids(kind, write) && keys.some(mayReach))

@@ -21,7 +21,12 @@ export function isFileUrl(text: string): boolean {
 
 /** As a tool that forgives stray white space and quotes would see it. */
 export function unwrapped(text: string): string {
-  return text.trim().replace(/^["']|["']$/g, "");
+  const trimmed = text.trim();
+  return trimmed.slice(isQuote(trimmed[0]) ? 1 : 0, isQuote(trimmed.at(-1)) ? -1 : undefined);
+}
+
+function isQuote(character: string | undefined): boolean {
+  return character === '"' || character === "'";
 }
 
 export function readingsOf(text: string, disk: Disk): Reading[] {

@@ -9,7 +9,7 @@ export type Sign = "sure" | Proof | undefined;
 
 /** The longest path that any system opens. */
 export const MAX_PATH = 32_767;
-/** Without a name or a role that says so, longer text is not looked at. */
+/** Without a name or a role that says so, only the start of longer text is looked at. */
 const MAX_BY_SHAPE = 4096;
 
 const URL_START = /^\s*(?:[a-z][a-z\d+.-]{1,30}:\/\/|(?:data|about|blob|mailto|urn):)/i;
@@ -19,7 +19,9 @@ const SYSTEM_FOLDER = /^\/+(?:etc|root|proc|sys|usr|var|tmp|opt|mnt|srv|boot|pri
 const API_ROUTE = /^\/(?:api|rest|graphql|v\d+(?:\.\d+)?(?:alpha\d*|beta\d*)?)(?:[/?]|$)/;
 const HTTP_METHOD = /^(?:GET|HEAD|POST|PUT|PATCH|DELETE|OPTIONS)$/i;
 const DOTFILE = /(?:^|[/\\])\.[a-z]/i;
-const MARKS = /[./\\~]/;
+/** Text whose first word has no dot or slash is no path. Such a test reads one word, however long the text. */
+const MARKED_START = /^\s*[^\s./\\]*[./\\]/;
+const PADDED_START = /^\/{3}|^\/\S*\/\.\.?\//;
 
 /** What a string field's name and shape say, when the policy gives it no role. */
 export function signOf(field: Field, text: string, name: FieldName, tool: string): Sign {
@@ -62,15 +64,16 @@ function couldShrink(text: string): boolean {
 /** An agent can add a `method` to any call, so it counts only where the tool's name does not speak of files. */
 function isRoute({ holder, name }: Field, text: string, tool: string): boolean {
   const { usesFiles, takesContents, isWeb } = toolName(tool);
-  if (name.toLowerCase() !== "path" || usesFiles) return false;
-  if (isWeb || API_ROUTE.test(text)) return true;
+  if (!/^path$/i.test(name) || usesFiles) return false;
+  if (isWeb) return true;
   if (takesContents || /read|write|edit|save/i.test(tool)) return false;
+  if (API_ROUTE.test(text)) return true;
   return typeof holder.op === "string" || (typeof holder.method === "string" && HTTP_METHOD.test(holder.method));
 }
 
 /** For names such as `source` and `output`. */
 function likelySign(value: string): Sign {
-  if (value.length > MAX_BY_SHAPE) return EXPLICIT.test(value) || /^\/[^/*]/.test(value) ? "sure" : fileUrlSign(value);
+  if (value.length > MAX_BY_SHAPE) return longSign(value);
   const text = unwrapped(value);
   if (isFileUrl(text) || EXPLICIT.test(text) || /^(?:\.\.?|~)$/.test(text)) return "sure";
   if (CLIMB.test(text)) return isProse(text) && /["'`]/.test(text) ? "file" : "sure";
@@ -81,16 +84,19 @@ function likelySign(value: string): Sign {
   return /[/\\]/.test(text) ? "start" : "file";
 }
 
-function fileUrlSign(text: string): Sign {
-  return isFileUrl(text) ? "sure" : undefined;
+/** Long text is content, unless it starts as a path that has been padded out. */
+function longSign(text: string): Sign {
+  if (isFileUrl(text)) return "sure";
+  const start = text.slice(0, MAX_BY_SHAPE);
+  const startsAsPath = EXPLICIT.test(start) || SYSTEM_FOLDER.test(start) || PADDED_START.test(start);
+  return startsAsPath && !/[\s+]/.test(start) ? "sure" : undefined;
 }
 
 /** For any other name. This runs on most strings of most calls, so it turns plain text away early. */
 function shapeSign(value: string, expectsRoute: boolean): Sign {
-  if (value.length > MAX_BY_SHAPE) return fileUrlSign(value);
-  if (!MARKS.test(value)) return undefined;
+  if (value.length > MAX_BY_SHAPE) return longSign(value);
   if (isFileUrl(value) && !/^file:\s/i.test(value)) return "sure";
-  if (URL_START.test(value)) return undefined;
+  if (!MARKED_START.test(value) || URL_START.test(value)) return undefined;
   const text = unwrapped(value);
   const rooted = text.startsWith("/");
   const explicit = EXPLICIT.test(text);

@@ -19,9 +19,9 @@ interface Route {
   baseLength: number;
 }
 
-const PATTERN = /[*?[(]|\{.+\.\./;
+const PATTERN = /[*?[]|[+@!]\(|\{[^{}]*\.\./;
 
-/** Follows a path from the policy or the gate. It has one spelling, so the first trails are the true ones. */
+/** Follows a path from the policy or the gate. `real` is where the system takes it. */
 export function resolvePlace(walker: Walker, text: string): { real: Trail[]; other: Trail[] } {
   const base = parseBase(walker, text);
   if (base?.root === undefined) return { real: [], other: [] };
@@ -33,6 +33,7 @@ export function resolvePlace(walker: Walker, text: string): { real: Trail[]; oth
 export function resolvePath(walker: Walker, text: string, baseText: string | undefined): Resolved {
   const resolved: Resolved = { trails: [], relative: [] };
   const base = parseBase(walker, baseText);
+  walker.spend(1);
   const spellings = expandBraces(text);
   if (spellings === undefined) throw new Unresolvable("its braces stand for too many paths. List the paths.");
   for (const reading of [...new Set([text, ...spellings])].flatMap((each) => readingsOf(each, walker.disk))) {
@@ -66,9 +67,11 @@ export function isProven(walker: Walker, text: string, baseText: string | undefi
       );
     }
     const start = walker.walk(route.root, route.names.slice(0, route.baseLength)).end;
-    const [first = "", second] = route.names.slice(route.baseLength);
-    if (first === ".." || route.names.includes("..", route.baseLength)) return true;
-    if (start.child(first).kind === undefined) return false;
+    const [first, second] = route.names.slice(route.baseLength);
+    // A share is never contacted to find out.
+    if (route.names.includes("..", route.baseLength) || (route.baseLength === 0 && start.path.startsWith("//")))
+      return true;
+    if (first === undefined || start.child(first).kind === undefined) return false;
     // The route `/users/7` is not the folder `/Users`, unless more of it is there.
     if (start.parent !== undefined || !start.ignoresCase || start.listIfAble().includes(start.child(first)))
       return true;
@@ -127,8 +130,10 @@ function expandPattern(walker: Walker, { root, names, baseLength }: Route): Trai
   if (first < 0) return [];
   let trails = walker.trails(root, names.slice(0, first));
   for (const name of names.slice(first)) {
-    const folders = new Set(trails.map(({ end }) => end).filter(({ kind }) => kind === "folder"));
-    trails = [...folders].flatMap((folder) => matchesIn(walker, folder, name));
+    const folders = new Map(trails.filter(({ end }) => end.kind === "folder").map((trail) => [trail.end, trail]));
+    trails = [...folders].flatMap(([folder, { problem }]) =>
+      matchesIn(walker, folder, name).map((trail) => ({ ...trail, problem: problem ?? trail.problem })),
+    );
   }
   return trails.filter(({ end, lastLink }) => end.kind !== undefined || lastLink !== undefined);
 }
@@ -140,15 +145,15 @@ function matchesIn(walker: Walker, folder: Spot, name: string): Trail[] {
     for (const spot of spots) for (const child of walker.list(spot)) spots.push(child);
     return spots.map((spot) => walker.walk(spot, []));
   }
+  const spots = walker.list(folder);
   const fold = folder.ignoresCase ? foldCase : foldForm;
   const pattern = fold(widest(name));
-  const spots = walker.list(folder);
   walker.spend((spots.length * pattern.length) >> 6);
   return spots.filter((spot) => matchesName(pattern, fold(spot.name))).map((spot) => walker.walk(spot, []));
 }
 
 function widest(name: string): string {
-  const open = name.search(/[?*+@!]\(|\(.*\||\{.*\.\.|\[[!^]?[[\]]/);
+  const open = name.search(/[?*+@!]\(|\{[^{}]*\.\.|\[[!^]?\]|\[:/);
   const plain = open < 0 ? name : `${name.slice(0, open)}*`;
-  return plain.replace(/\[[^[\]]+\]/g, "?");
+  return plain.replace(/\[[^\]]*(\]|$)/g, (text, closed) => (closed ? "?" : text));
 }

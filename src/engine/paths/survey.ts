@@ -96,6 +96,7 @@ function addContents(walker: Walker, landmarks: Landmarks, folder: Spot, followL
 function addArrivals(walker: Walker, landmarks: Landmarks, source: Spot, destination: Spot, found: Set<Spot>): void {
   const pairs: [Spot, Spot][] = [[source, destination]];
   for (const [from, to] of pairs) {
+    walker.spend(to.path.length >> 8);
     const { end } = walker.walk(to, []);
     if (landmarks.isNotable(to)) found.add(to);
     if (end !== to) found.add(end);
