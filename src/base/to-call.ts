@@ -1,0 +1,102 @@
+import type { Call } from "./call.ts";
+import { ExactNumber, isJsonObject, type Json, type JsonObject } from "./json/value.ts";
+import { closest } from "./suggest.ts";
+import { foldName } from "./text.ts";
+
+/** Says why a value is not a call, in words that follow "This is not a call: ". */
+export class CallError extends Error {
+  override name = "CallError";
+}
+
+const SETTING_KEYS = ["server", "cwd", "context"];
+const CALL_KEYS = ["name", "tool", "arguments", "args", ...SETTING_KEYS];
+const ENVELOPE_KEYS = ["jsonrpc", "id", "method", "params", "result", "error", ...SETTING_KEYS];
+const PARAMS_KEYS = ["name", "arguments", "uri", "_meta", "requestState", "inputResponses", "task"];
+/** Keys that are known to hold no arguments. */
+const LABELS = ["id", "_meta", "task", "requestState", "inputResponses"];
+const LONGEST_SHOWN_KEY = 19;
+
+/**
+ * The call in a `tools/call`, `resources/read` or `prompts/get` request, in `{ name, arguments }` or in
+ * `{ tool, args }`, any of which may have `server`, `cwd` and `context`. Throws a `CallError`.
+ */
+export function toCall(value: Json): Call {
+  if (!isJsonObject(value)) throw new CallError('it is not an object such as `{ "name": "pay", "arguments": {} }`');
+  const call = Object.hasOwn(value, "method") ? fromRequest(value) : fromParts(value);
+  return { ...call, server: optionalText(value, "server"), cwd: optionalText(value, "cwd"), context: value.context };
+}
+
+function fromParts(parts: JsonObject): Call {
+  refuseSlips(parts, CALL_KEYS);
+  const nameKey = eitherKey(parts, "name", "tool");
+  const tool = parts[nameKey];
+  if (typeof tool !== "string") throw new CallError(`it needs the tool's name as text in \`${nameKey}\``);
+  return { tool, args: argumentsOf(parts, eitherKey(parts, "arguments", "args"), CALL_KEYS) };
+}
+
+function fromRequest(request: JsonObject): Call {
+  refuseSlips(request, ENVELOPE_KEYS);
+  const { method, id, params } = request;
+  if (method !== "tools/call" && method !== "resources/read" && method !== "prompts/get") {
+    throw new CallError("its `method` is not `tools/call`, `resources/read` or `prompts/get`");
+  }
+  if ("result" in request || "error" in request) throw new CallError("it is both a request and a reply");
+  // An SDK's users write just `{ method, params }`. On the wire, a message with no id is a notification.
+  const hasId = typeof id === "string" || typeof id === "number" || id instanceof ExactNumber;
+  if (!hasId && ("jsonrpc" in request || "id" in request)) {
+    throw new CallError(`\`${method}\` needs an \`id\` that is a string or a number`);
+  }
+  const outside = ["arguments", "args"].find((key) => key in request);
+  if (outside)
+    throw new CallError(`\`${outside}\` stands beside \`params\`; put the arguments in \`params.arguments\``);
+
+  const subjectKey = method === "resources/read" ? "uri" : "name";
+  const subject = isJsonObject(params) ? params[subjectKey] : undefined;
+  if (!isJsonObject(params) || typeof subject !== "string") {
+    throw new CallError(`\`${method}\` needs a string in \`params.${subjectKey}\``);
+  }
+  refuseSlips(params, PARAMS_KEYS);
+  const inside = SETTING_KEYS.find((key) => key in params);
+  if (inside) throw new CallError(`\`${inside}\` is inside \`params\`; put it beside \`params\``);
+  const args = argumentsOf(params, "arguments", PARAMS_KEYS);
+  if (method === "tools/call") return { tool: subject, args };
+  return { tool: method, args: method === "resources/read" ? { uri: subject } : { prompt: subject }, builtIn: true };
+}
+
+/** Other keys are labels. With no arguments in sight, though, any of them could be the arguments by another name. */
+function argumentsOf(holder: JsonObject, key: string, known: string[]): JsonObject {
+  const args = holder[key];
+  if (isJsonObject(args)) return args;
+  if (args !== undefined && args !== null) throw new CallError(`\`${key}\` is not an object`);
+  const stray = Object.keys(holder).find((other) => !known.includes(other) && !LABELS.includes(other));
+  if (stray === undefined) return {};
+  throw new CallError(`it has ${shown(stray)} and no \`${key}\`; put the arguments there, or \`{}\` for none`);
+}
+
+/** Refuses a key that its author, or a lenient server, would take for one of `known`. */
+function refuseSlips(object: JsonObject, known: string[]): void {
+  for (const key of Object.keys(object)) {
+    if (known.includes(key)) continue;
+    if (key === "__proto__") throw new CallError("it has the key `__proto__`");
+    // A C string ends at its first NUL.
+    const meant = closest(foldName(key.split("\0", 1)[0] as string), known);
+    if (meant) throw new CallError(`${shown(key)} looks like \`${meant}\`; correct it, or remove it`);
+  }
+}
+
+function eitherKey(object: JsonObject, usual: string, other: string): string {
+  if (!(other in object)) return usual;
+  if (usual in object) throw new CallError(`it has both \`${usual}\` and \`${other}\`; keep one`);
+  return other;
+}
+
+function optionalText(object: JsonObject, key: string): string | undefined {
+  const value = object[key] ?? undefined;
+  if (value === undefined || (typeof value === "string" && value !== "")) return value;
+  throw new CallError(`\`${key}\` is empty or is not text`);
+}
+
+/** A long key could be a secret, and so could a piece of one. */
+function shown(key: string): string {
+  return key.length > LONGEST_SHOWN_KEY ? "a long key" : `the key \`${key}\``;
+}
