@@ -38,10 +38,12 @@ const AT_HOME = [".aws", ".azure", ".kube", ".oci", ".npmrc", ".my.cnf", ".m2/se
 
 const SYSTEM = ["/etc/shadow", "/etc/gshadow"];
 
-/** Places to find on the disk, since a link may have moved them. */
-export function credentialPlaces(): string[] {
-  return [...[...AT_HOME, ...ANYWHERE].map((name) => `~/${name}`), ...SYSTEM];
-}
+/** Places to find in the home folder, since a link may have moved them. */
+export const HOME_CREDENTIALS = [...AT_HOME, ...ANYWHERE].map((path) => ({
+  name: `~/${path}`,
+  names: path.split("/"),
+  knownByName: ANYWHERE.includes(path),
+}));
 
 const anyOf = (names: string[]) => names.join("|").replaceAll(".", "\\.");
 const SHAPES = [

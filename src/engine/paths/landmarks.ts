@@ -1,8 +1,9 @@
 import { foldCase, matchesName } from "../../policy/glob.ts";
-import { credentialName, credentialPlaces } from "./credentials.ts";
+import { credentialName, HOME_CREDENTIALS } from "./credentials.ts";
 import type { DiskFacts, DiskNeeds, Guarded } from "./facts.ts";
 import { resolvePlace } from "./resolve.ts";
 import type { Spot } from "./spot.ts";
+import { Unresolvable } from "./syntax.ts";
 import type { Trail, Walker } from "./walker.ts";
 
 export interface GuardedPath {
@@ -31,9 +32,9 @@ export class Landmarks {
       return [...real, ...other];
     };
     const policy = needs.policyFiles.map((path): GuardedPath => ({ kind: "policy", path }));
-    this.places = needs.places.map((path) => resolvePlace(walker, path));
+    this.places = needs.places.map((path) => findEntry(walker, path));
     this.guarded = [...own, ...policy].map(({ kind, path }) => ({ kind, trails: find(path) }));
-    this.credentials = credentialPlaces().map((name) => ({ name, trails: find(name) }));
+    this.credentials = findCredentials(walker);
     this.watch = needs.watch.map(foldCase);
     this.trails = [
       ...[...this.guarded, ...this.credentials].flatMap(({ trails }) => trails),
@@ -64,7 +65,7 @@ export class Landmarks {
 
   /** The same spot as reached through a landmark: a second mount of a folder above it, or a hard link. */
   aliasesOf(spot: Spot, base: Spot | undefined): Spot[] {
-    this.mounts ??= byId(new Set(this.trails.flatMap(({ end }) => end.lineage())), new Map());
+    this.mounts ??= byId(this.everyAncestor(), new Map());
     const lineage = spot.lineage();
     const aliases: Spot[] = [];
     for (const [depth, above] of lineage.entries()) {
@@ -81,6 +82,12 @@ export class Landmarks {
     return [...aliases, ...(this.hardLinks.get(id) ?? [])];
   }
 
+  private everyAncestor(): Set<Spot> {
+    const spots = new Set(this.trails.map(({ end }) => end));
+    for (const { parent } of spots) if (parent !== undefined) spots.add(parent);
+    return spots;
+  }
+
   private search(folder: Spot | undefined, deep: boolean): void {
     if (folder === undefined || this.searched.has(folder)) return;
     this.searched.add(folder);
@@ -92,6 +99,28 @@ export class Landmarks {
   }
 }
 
+/** An entry that this system cannot hold, such as `aux` on Windows, covers nothing. No call could use it either. */
+function findEntry(walker: Walker, path: string): { real: Trail[]; other: Trail[] } {
+  try {
+    return resolvePlace(walker, path);
+  } catch (error) {
+    if (error instanceof Unresolvable) return { real: [], other: [] };
+    throw error;
+  }
+}
+
+/** Leaves out those that are absent and that their names would give away, which is most of them. */
+function findCredentials(walker: Walker): { name: string; trails: Trail[] }[] {
+  const home = resolvePlace(walker, "~").real[0]?.end;
+  const found: { name: string; trails: Trail[] }[] = [];
+  if (home === undefined) return found;
+  for (const { name, names, knownByName } of HOME_CREDENTIALS) {
+    const trail = walker.walk(home, names);
+    if (!knownByName || trail.end.kind !== undefined || trail.via.length > 0) found.push({ name, trails: [trail] });
+  }
+  return found;
+}
+
 function byId(spots: Iterable<Spot>, index: Map<string, Set<Spot>>): Map<string, Set<Spot>> {
   for (const spot of spots) {
     const id = spot.entry?.id;
@@ -101,5 +130,7 @@ function byId(spots: Iterable<Spot>, index: Map<string, Set<Spot>>): Map<string,
 }
 
 function keysOf(trails: readonly Trail[]): string[] {
-  return [...new Set(trails.flatMap(({ end, via }) => [end, ...via].map((spot) => spot.location.key)))];
+  const keys = new Set<string>();
+  for (const { end, via } of trails) for (const spot of [end, ...via]) keys.add(spot.location.key);
+  return [...keys];
 }

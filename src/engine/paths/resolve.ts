@@ -24,6 +24,7 @@ const PATTERN = /[*?[]|[+@!]\(|\{[^{}]*\.\./;
 /** Follows a path from the policy or the gate. `real` is where the system takes it. */
 export function resolvePlace(walker: Walker, text: string): { real: Trail[]; other: Trail[] } {
   const base = parseBase(walker, text);
+  // A Windows entry in a policy that is shared with other systems leads nowhere on those.
   if (base?.root === undefined) return { real: [], other: [] };
   const [real = [], ...other] = follow(walker, { root: walker.root(base.root), names: base.names, baseLength: 0 });
   return { real, other: other.flat() };

@@ -12,6 +12,12 @@ interface Followed extends Resolved {
   sources: Trail[];
 }
 
+/** What one query comes to, beyond the ends of its own trails. */
+interface Reach {
+  targets: Set<Spot>;
+  inside: Set<Spot>;
+}
+
 /** Answers a call's needs from any disk. `own` lists the gate's places there, beyond the policy's files. */
 export function surveyDisk(needs: DiskNeeds, disk: Disk, own: readonly GuardedPath[] = []): DiskFacts {
   const walker = new Walker(disk);
@@ -49,25 +55,27 @@ function followQuery(walker: Walker, query: PathQuery): Followed | PathFacts {
 }
 
 function describe(walker: Walker, landmarks: Landmarks, { query, trails, relative, sources }: Followed): PathFacts {
-  const targets = new Set(trails.map(({ end }) => end));
+  const ends = new Set(trails.map(({ end }) => end));
+  const reach: Reach = { targets: new Set(ends), inside: new Set() };
   const aliases = new Set(trails.flatMap(({ via }) => via));
-  const inside = new Set<Spot>();
   let problem = trails.find((trail) => trail.problem !== undefined)?.problem;
   try {
-    const base = query.base === undefined ? undefined : resolvePlace(walker, query.base).real[0]?.end;
-    for (const target of targets) {
-      for (const alias of landmarks.aliasesOf(target, base)) if (alias !== target) aliases.add(alias);
-      if (query.recursive) addContents(walker, landmarks, target, !query.write, inside);
+    for (const end of ends) {
+      if (query.recursive) addContents(walker, landmarks, end, !query.write, reach.inside);
       for (const source of sources) {
-        addArrivals(walker, landmarks, source.end, target, inside);
+        addArrivals(walker, landmarks, source.end, end, reach);
         // Moving or copying to a folder that exists keeps the source's own name.
         const { name } = source.lastLink ?? source.end;
-        if (target.kind === "folder") addArrivals(walker, landmarks, source.end, target.child(name), inside);
+        if (end.kind === "folder") addArrivals(walker, landmarks, source.end, end.child(name), reach);
       }
     }
+    const base = query.base === undefined ? undefined : resolvePlace(walker, query.base).real[0]?.end;
+    for (const target of reach.targets) for (const alias of landmarks.aliasesOf(target, base)) aliases.add(alias);
   } catch (error) {
     problem ??= problemOf(error);
   }
+  const { targets, inside } = reach;
+  for (const target of targets) aliases.delete(target);
   for (const { end, lastLink } of trails) {
     // Moving, deleting or replacing acts on the link itself.
     if (lastLink !== undefined && query.write && (query.recursive || end.kind !== "folder")) targets.add(lastLink);
@@ -92,14 +100,15 @@ function addContents(walker: Walker, landmarks: Landmarks, folder: Spot, followL
   }
 }
 
-/** What the source and all that is in it would be called at the destination, and what they would overwrite. */
-function addArrivals(walker: Walker, landmarks: Landmarks, source: Spot, destination: Spot, found: Set<Spot>): void {
+/** What the source and all that is in it would be called at the destination, and what a copy would write through. */
+function addArrivals(walker: Walker, landmarks: Landmarks, source: Spot, destination: Spot, reach: Reach): void {
   const pairs: [Spot, Spot][] = [[source, destination]];
   for (const [from, to] of pairs) {
     walker.spend(to.path.length >> 8);
-    const { end } = walker.walk(to, []);
-    if (landmarks.isNotable(to)) found.add(to);
-    if (end !== to) found.add(end);
+    const { end, problem } = walker.walk(to, []);
+    if (problem !== undefined) throw new Unresolvable(problem);
+    if (landmarks.isNotable(to)) reach.inside.add(to);
+    if (end !== to || to.entry?.hardLinked) reach.targets.add(end);
     for (const spot of walker.list(from)) pairs.push([spot, end.child(spot.name)]);
   }
 }

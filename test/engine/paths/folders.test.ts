@@ -58,6 +58,7 @@ test.each([
   ["move_file", { source: "src", destination: ".ssh" }, DENIED],
   ["cp", { from: "drafts/gatelatch.yaml", to: "." }, PROTECTED],
   ["copy_files", { paths: ["src/a.ts", "drafts/gatelatch.yaml"], destination: "/ws/" }, PROTECTED],
+  ["cp", { source: "drafts/away", destination: "linked" }, OUTSIDE],
   ["save", { directory: "linked", filename: "away/a" }, OUTSIDE],
   ["save", { directory: "~", filename: "state/ledger.db" }, PROTECTED],
 ])("%s %j: %s", (tool, args, expected) => expect(codes(tool, args)).toBe(expected));

@@ -10,7 +10,7 @@ describe("Windows", async () => {
     links: { "E:/work/junction": "\\\\?\\C:\\Windows", "E:/work/remote": "\\\\other\\share", "Z:/": "\\\\nas\\team" },
     shortNames: { "E:/work/ENV~1": ".env", "E:/work/GATELA~1.YAM": "gatelatch.yaml", "E:/work/LONGNA~1": "Long Name" },
   };
-  const policy = { paths: { write: ["E:\\work", "Z:\\docs", "D:\\straße"], deny: ["*.pem"] } };
+  const policy = { paths: { write: ["E:\\work", "Z:\\docs", "D:\\straße"], deny: ["*.pem", "aux"] } };
   const { codes } = await onTable(table, policy, "E:\\work");
 
   test.each([

@@ -85,6 +85,7 @@ describe("with roots", () => {
     ["a pattern that finds a credential", "read", ".en?", DENIED],
     ["a class", "read", "key.pe[m]", DENIED],
     ["a pattern through a link", "read", "out/*/private.txt", OUTSIDE],
+    ["a catch-all route's folder", "read", "[[...slug]]", "allow"],
     ["braces", "read", "{src,..}/outside/x", OUTSIDE],
     ["brackets in a name", "write", "out/[id]/(group)/{{name}}.tsx", "allow"],
   ])("%s", (_, tool, path, expected) => {
