@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 import { CommanderError } from "commander";
 import { GatelatchError } from "../base/errors.ts";
 import { visibleLines } from "./output.ts";

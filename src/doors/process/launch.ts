@@ -1,5 +1,6 @@
 import { type ChildProcess, spawn as spawnDirectly } from "node:child_process";
 import { closeSync, constants, openSync } from "node:fs";
+import crossSpawn from "cross-spawn";
 import { GatelatchError, messageOf } from "../../base/errors.ts";
 import { visible } from "../../base/text.ts";
 
@@ -15,7 +16,7 @@ const LONGEST_SHOWN_COMMAND = 200;
 
 const onWindows = process.platform === "win32";
 // Node alone neither searches PATHEXT nor starts `.cmd` files.
-const spawn = onWindows ? (await import("cross-spawn")).default : spawnDirectly;
+const spawn = onWindows ? crossSpawn : spawnDirectly;
 
 export function launch(command: string, args: string[], { stdio, env }: LaunchOptions): ChildProcess {
   return spawn(command, args, {

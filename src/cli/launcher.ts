@@ -1,0 +1,24 @@
+#!/usr/bin/env node
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { cachePathOf, compilePart } from "./code-cache.ts";
+
+// A hook starts this program for every tool call. Loading the bundle as CommonJS, from bytecode that was made when
+// it was built, takes a third off the start; Node 20 has no such cache of its own.
+
+const folder = join(__dirname, "cli");
+const parts = new Map<string, { exports: object }>();
+
+function load(id: string): unknown {
+  if (!id.startsWith("./")) return require(id);
+  let part = parts.get(id);
+  if (!part) {
+    part = { exports: {} };
+    parts.set(id, part);
+    const path = join(folder, id);
+    compilePart(path, readFileSync(cachePathOf(path))).runInThisContext()(part.exports, load, part, path, folder);
+  }
+  return part.exports;
+}
+
+load("./main.js");
