@@ -1,6 +1,6 @@
 import { messageOf } from "../base/errors.ts";
 import { closest } from "../base/suggest.ts";
-import type { PolicyData, PolicySource } from "./data.ts";
+import type { PolicyData, PolicySource, ToolData } from "./data.ts";
 import { PolicyError, type Problem } from "./errors.ts";
 import { PRESETS } from "./presets/index.ts";
 import { conform } from "./reading/conform.ts";
@@ -34,6 +34,8 @@ class PolicyReader {
   private readonly open = new Set<string>();
   /** Whether everything that could declare a budget has been read. */
   private complete = true;
+  /** Presets' entries whose rules stand in for roots. */
+  private readonly untilRooted: ToolData[] = [];
 
   constructor(load: LoadSource) {
     this.load = load;
@@ -64,6 +66,7 @@ class PolicyReader {
   merge(top: Layer): PolicyData {
     const layers = [...this.layers.values()].filter((layer) => layer !== undefined);
     const data = mergeLayers(top, layers);
+    if (data.paths.rooted) for (const tool of this.untilRooted) tool.rules = [];
     if (this.complete) for (const { root } of layers) checkSpending(root, new Set(Object.keys(data.budgets)));
     return data;
   }
@@ -107,10 +110,10 @@ class PolicyReader {
     }
     if (server?.scalar.includes("/")) server.report("A server's name cannot hold `/` here. Put `*` in its place.");
     const source = { text: preset.text, name: `${name.scalar} preset`, folder: name.reading.source.folder };
-    if (!server) return this.read(source);
-    const layer = await this.read({ ...source, name: `${source.name} for ${server.scalar}` });
+    const layer = await this.read(server ? { ...source, name: `${source.name} for ${server.scalar}` } : source);
     for (const tool of layer?.tools ?? []) {
-      if (!tool.pattern.includes("/")) tool.pattern = `${server.scalar}/${tool.pattern}`;
+      if (preset.untilRooted.includes(tool.pattern)) this.untilRooted.push(tool);
+      if (server && !tool.pattern.includes("/")) tool.pattern = `${server.scalar}/${tool.pattern}`;
     }
     return layer;
   }

@@ -102,5 +102,5 @@ function largest(a: Spend, b: Spend): Spend {
   };
   const named = a.amount.field === "tool" ? b : a;
   const mentions = [...a.amount.mentions, ...b.amount.mentions];
-  return { ...named, amount: { field: named.amount.field, mentions, evaluate } };
+  return { ...named, amount: { ...named.amount, mentions, evaluate } };
 }

@@ -8,13 +8,23 @@ export interface Preset {
   text: string;
   /** The tools that it names. */
   tools: string[];
+  /** The tools whose rules stand in for roots, and so lapse in a policy that has them. */
+  untilRooted: string[];
 }
 
 /** Each preset gives every tool an entry of its own, two spaces in, so its names are found without a YAML parser. */
 function preset(text: string): Preset {
-  return { text, tools: text.match(/(?<=^ {2})\w+(?=:)/gm) ?? [] };
+  const entries = text.split(/^ {2}(?=\w+:)/m).slice(1);
+  const nameOf = (entry: string) => entry.slice(0, entry.indexOf(":"));
+  const lapsing = entries.filter((entry) => /rules: [&*]untilRooted/.test(entry));
+  return { text, tools: entries.map(nameOf), untilRooted: lapsing.map(nameOf) };
 }
 
 export const PRESETS: ReadonlyMap<string, Preset> = new Map(
   Object.entries({ filesystem, github, memory, playwright }).map(([name, text]) => [name, preset(text)]),
 );
+
+/** Whether a `file:line` lies in a preset, which its user cannot edit. */
+export function isPresetRule(rule: string): boolean {
+  return /^\w+ preset(?: for .+)?:\d+$/.test(rule);
+}

@@ -2,16 +2,27 @@ export const playwright = `# For @playwright/mcp. The gate sees the URLs that th
 version: 1
 tools:
   # A port on this machine asks in place of being refused, so that a development server can be tested.
-  browser_navigate: { action: allow, loopback: ask, roles: { url: url } }
-  browser_tabs: { action: allow, loopback: ask, roles: { url: url, isolatedContext: text } }
+  browser_navigate: { action: allow, readonly: true, loopback: ask, roles: { url: url } }
+  browser_tabs: { action: allow, readonly: true, loopback: ask, roles: { url: url, isolatedContext: text } }
   browser_navigate_back: allow
 
-  # Looking at the page. A filename saves the result, so it is judged as a write.
-  browser_snapshot: { action: allow, readonly: true, roles: { target: text, filename: write-path } }
-  browser_take_screenshot: { action: allow, readonly: true, roles: { element: text, target: text, filename: write-path } }
-  browser_find: { action: allow, readonly: true, roles: { text: text, regex: text, filename: write-path } }
-  browser_console_messages: { action: allow, readonly: true, roles: { filename: write-path } }
-  browser_network_requests: { action: allow, readonly: true, roles: { filter: text, filename: write-path } }
+  # Looking at the page. A filename saves the result over whatever is there, so it must lie under paths.write.
+  # In a policy with no roots it asks.
+  browser_snapshot:
+    action: allow
+    readonly: true
+    roles: { target: text, filename: write-path }
+    rules: &untilRooted
+      - when: has(args.filename)
+        action: ask
+        message: This could overwrite any file, since the policy has no paths.write. Without a filename it does not ask.
+  browser_take_screenshot:
+    { action: allow, readonly: true, roles: { element: text, target: text, filename: write-path }, rules: *untilRooted }
+  browser_find:
+    { action: allow, readonly: true, roles: { text: text, regex: text, filename: write-path }, rules: *untilRooted }
+  browser_console_messages: { action: allow, readonly: true, roles: { filename: write-path }, rules: *untilRooted }
+  browser_network_requests:
+    { action: allow, readonly: true, roles: { filter: text, filename: write-path }, rules: *untilRooted }
   browser_network_request:
     action: allow
     readonly: true
