@@ -1,9 +1,10 @@
 import { isUtf8 } from "node:buffer";
+import type { Call } from "../../base/call.ts";
 import { JsonError, parseJson } from "../../base/json/parse.ts";
 import { isJsonObject, type Json, type JsonObject } from "../../base/json/value.ts";
 import { foldName } from "../../base/text.ts";
 import { type Id, isId, salvage } from "./ids.ts";
-import { type Line, Overlong } from "./lines.ts";
+import { endsOf, type Line, Overlong } from "./lines.ts";
 import { ERRORS } from "./replies.ts";
 
 export const MAX_CLIENT_MESSAGE = 64 << 20;
@@ -26,6 +27,8 @@ export interface Unreadable {
   problem: string;
   code: number;
   id: Id | undefined;
+  /** Then the id is the server's, and it is the server that waits. */
+  isReply: boolean;
 }
 
 class Refusal extends Error {
@@ -46,7 +49,7 @@ function lookAlikes(names: string[]): (name: string) => string | undefined {
 }
 
 const envelopeLookAlike = lookAlikes(["jsonrpc", "id", "method", "params", "result", "error"]);
-const paramsLookAlike = lookAlikes(["name", "arguments", "uri", "_meta", "requestState", "inputResponses", "task"]);
+const paramsLookAlike = lookAlikes(["name", "arguments", "uri", "requestState", "inputResponses"]);
 const methodLookAlike = lookAlikes([...GATED, "tools/list"]);
 
 /** Reads one line from the client, or says why no server may be given it. A blank line is nothing. */
@@ -63,15 +66,15 @@ export function readClientMessage(line: Line): ClientMessage | Unreadable | unde
     if (carriageReturn >= 0 && carriageReturn < text.length - 2) throw new Refusal("it has a line break inside it");
     return interpret(parseJson(text), bytes);
   } catch (error) {
-    if (error instanceof Refusal) return unreadable(text, error);
+    if (error instanceof Refusal) return unreadable(endsOf(bytes), error);
     if (!(error instanceof JsonError)) throw error;
-    return unreadable(text, new Refusal(error.message, error.kind === "syntax" ? ERRORS.parse : ERRORS.invalidRequest));
+    const code = error.kind === "syntax" ? ERRORS.parse : ERRORS.invalidRequest;
+    return unreadable(endsOf(bytes), new Refusal(error.message, code));
   }
 }
 
 function unreadable(message: string | Overlong, { message: why, code }: Refusal): Unreadable {
-  const { id, isReply } = salvage(message);
-  return { problem: `Gatelatch did not forward this message: ${why}.`, code, id: isReply ? undefined : id };
+  return { problem: `Gatelatch did not forward this message: ${why}.`, code, ...salvage(message) };
 }
 
 const NO_PARAMS: JsonObject = Object.freeze({});
@@ -112,4 +115,13 @@ function refuseLookAlikes(object: JsonObject, lookAlike: (name: string) => strin
     const meant = lookAlike(key);
     if (meant) throw new Refusal(`one of its keys is another spelling of \`${meant}\``);
   }
+}
+
+/** What a gated request asks of the gate. */
+export function callOf(method: string, params: JsonObject, server: string | undefined): Call {
+  if (method === "tools/call")
+    return { tool: params.name as string, args: (params.arguments ?? {}) as JsonObject, server };
+  const args: JsonObject =
+    method === "resources/read" ? { uri: params.uri as string } : { prompt: params.name as string };
+  return { tool: method, args, server, builtIn: true };
 }

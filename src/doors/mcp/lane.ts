@@ -1,4 +1,4 @@
-/** A place in a lane. Its bytes are `undefined` until they are known, and `null` if there turn out to be none. */
+/** A place in a lane. Its bytes are `undefined` until they are known, and `null` if there are none or they have left. */
 export interface Place {
   bytes: Buffer | null | undefined;
 }
@@ -20,7 +20,7 @@ export class Lane {
 
   /** Delivers at once if nothing is waiting. */
   sendAll(lines: Buffer[]): void {
-    if (this.places.length === 0) this.deliver(lines);
+    if (this.clear) this.deliver(lines);
     else for (const bytes of lines) this.send(bytes);
   }
 
@@ -38,21 +38,26 @@ export class Lane {
     void Promise.resolve().then(this.flush);
   }
 
+  get clear(): boolean {
+    return this.places.length === 0;
+  }
+
   cleared(): Promise<void> {
-    return this.places.length === 0 ? Promise.resolve() : new Promise((resolve) => this.onClear.push(resolve));
+    return this.clear ? Promise.resolve() : new Promise((resolve) => this.onClear.push(resolve));
   }
 
   private readonly flush = (): void => {
     this.scheduled = false;
     const lines: Buffer[] = [];
     let count = 0;
-    for (const { bytes } of this.places) {
-      if (bytes === undefined) break;
-      if (bytes) lines.push(bytes);
+    for (const place of this.places) {
+      if (place.bytes === undefined) break;
+      if (place.bytes) lines.push(place.bytes);
+      place.bytes = null;
       count++;
     }
     this.places.splice(0, count);
     if (lines.length > 0) this.deliver(lines);
-    if (this.places.length === 0 && this.onClear.length > 0) for (const resolve of this.onClear.splice(0)) resolve();
+    if (this.clear && this.onClear.length > 0) for (const resolve of this.onClear.splice(0)) resolve();
   };
 }

@@ -12,6 +12,12 @@ export class Overlong {
   }
 }
 
+/** Cuts a line that is too long to be worth searching whole. */
+export function endsOf(line: Buffer): string | Overlong {
+  if (line.length <= 2 * EDGE) return line.toString();
+  return new Overlong(line.toString("utf8", 0, EDGE), line.toString("utf8", line.length - EDGE));
+}
+
 /** With its newline. */
 export type Line = Buffer | Overlong;
 

@@ -1,16 +1,18 @@
-import type { Call } from "../../base/call.ts";
 import type { Decision } from "../../base/decision.ts";
-import { isJsonObject, type Json, type JsonObject } from "../../base/json/value.ts";
+import { isJsonObject, type Json } from "../../base/json/value.ts";
 import type { Admission, Arrival, Outcome, RunGate } from "../../gate/run-gate.ts";
-import { type ClientMessage, readClientMessage, type Unreadable } from "./client-message.ts";
+import { type ClientMessage, callOf, readClientMessage, type Unreadable } from "./client-message.ts";
+import { Holds } from "./holds.ts";
 import { type Id, type IdKey, isId, keyOf, salvage } from "./ids.ts";
 import { Lane, type Place } from "./lane.ts";
 import { type Line, Overlong } from "./lines.ts";
-import { ERRORS, errorReply, line, refusalReply, standInReply } from "./replies.ts";
+import { RefusedTasks } from "./refused-tasks.ts";
+import { ERRORS, errorReply, interrupted, line, refusalReply, standInReply } from "./replies.ts";
 import { continuationToken, outcomeOf, readReply, type ServerReply } from "./server-message.ts";
 import { ToolList } from "./tool-list.ts";
 
 export const MAX_SERVER_MESSAGE = 256 << 20;
+export const MAX_OPEN_REQUESTS = 500_000;
 
 export interface RelayOptions {
   gate: RunGate;
@@ -27,9 +29,9 @@ export interface RelayOptions {
 interface Exchange {
   id: Id;
   method: string;
-  /** Its place on the way to the server, unless it has stepped aside to wait for a person. */
+  /** Its place on the way to the server. It has none while it stands aside to wait for a person. */
   place?: Place | undefined;
-  hold?: AbortController;
+  /** Handed to the lane, where it may still be behind a call that is with the gate. */
   forwarded: boolean;
   admission?: Admission;
 }
@@ -41,6 +43,8 @@ export class Relay {
   private readonly toServer: Lane;
   private readonly toClient: Lane;
   private readonly tools: ToolList;
+  private readonly holds = new Holds<Exchange>();
+  private readonly refusedTasks = new RefusedTasks();
   private readonly exchanges = new Map<IdKey, Exchange>();
   private openLists = 0;
   private stopped: Decision | undefined;
@@ -58,6 +62,16 @@ export class Relay {
   /** Whether the client is owed an answer that should come by itself. */
   get busy(): boolean {
     return [...this.exchanges.values()].some(({ method }) => method !== "subscriptions/listen");
+  }
+
+  /** Whether any message is waiting its turn behind one that is with the gate. */
+  get congested(): boolean {
+    return !this.toServer.clear || !this.toClient.clear;
+  }
+
+  async decongested(): Promise<void> {
+    await this.toServer.cleared();
+    await this.toClient.cleared();
   }
 
   fromClient(lines: readonly Line[]): void {
@@ -98,11 +112,12 @@ export class Relay {
       // A call that is still with the gate gets its own, recorded refusal.
       if (!exchange.forwarded) continue;
       const { id, method } = exchange;
-      this.end(exchange, "cancelled");
-      cancellations.push(
-        line({ method: "notifications/cancelled", params: { requestId: id, reason: "The run was stopped." } }),
+      const started = this.cancel(exchange);
+      const params = { requestId: id, reason: "The run was stopped." };
+      if (started) cancellations.push(line({ method: "notifications/cancelled", params }));
+      this.toClient.send(
+        refusalReply(id, method, started && method === "tools/call" ? interrupted(decision) : decision),
       );
-      this.toClient.send(refusalReply(id, method, method === "tools/call" ? interrupted(decision) : decision));
     }
     if (cancellations.length > 0) this.options.toServer(cancellations);
   }
@@ -110,7 +125,7 @@ export class Relay {
   /** The client will send no more. Resolves when all that it sent has been forwarded or answered. */
   async clientLeft(): Promise<void> {
     await this.toServer.cleared();
-    for (const { hold } of this.exchanges.values()) hold?.abort();
+    this.holds.releaseAll();
   }
 
   /** The server will send no more. Resolves when everything that waited on it has been told so. */
@@ -119,22 +134,19 @@ export class Relay {
     await this.toClient.cleared();
   }
 
-  private async refuse({ id, code, problem }: Unreadable): Promise<void> {
+  private async refuse({ id, isReply, code, problem }: Unreadable): Promise<void> {
+    if (isReply && id !== undefined) this.toServer.send(errorReply(id, ERRORS.internal, problem));
     const place = this.toClient.reserve();
     // An answer under the id of a request that is still open would be taken for the answer to that one.
-    const usable = id !== undefined && !this.exchanges.has(keyOf(id)) ? id : undefined;
+    const usable = !isReply && id !== undefined && !this.exchanges.has(keyOf(id)) ? id : undefined;
     this.toClient.fill(place, errorReply(usable, code, problem, await this.gate.refuse("(unreadable)", problem)));
   }
 
   private pass({ method, params, bytes }: ClientMessage): void {
     const cancelled =
       method === "notifications/cancelled" && isId(params.requestId) && this.exchanges.get(keyOf(params.requestId));
-    if (cancelled && cancelled.method !== "tools/list") {
-      this.end(cancelled, "cancelled");
-      // The server never heard of it.
-      if (!cancelled.forwarded) return;
-    }
-    this.toServer.send(bytes);
+    // A list stays open, because a reply that crosses the cancellation must still be filtered.
+    if (!cancelled || cancelled.method === "tools/list" || this.cancel(cancelled)) this.toServer.send(bytes);
   }
 
   private begin(message: ClientMessage, id: Id, arrival: Arrival): void {
@@ -142,11 +154,16 @@ export class Relay {
     const method = message.method as string;
     if (this.exchanges.has(keyOf(id))) {
       const problem = "Gatelatch did not forward this request: its id belongs to another that is still open.";
-      void this.refuse({ id, code: ERRORS.invalidRequest, problem });
+      void this.refuse({ id, isReply: false, code: ERRORS.invalidRequest, problem });
+    } else if (this.exchanges.size >= MAX_OPEN_REQUESTS) {
+      const problem = `Gatelatch did not forward this request: the server has ${MAX_OPEN_REQUESTS} others to answer.`;
+      void this.refuse({ id, isReply: false, code: ERRORS.internal, problem });
     } else if (gated) {
       const exchange = { id, method, forwarded: false, place: this.toServer.reserve() };
       this.exchanges.set(keyOf(id), exchange);
       this.admit(exchange, message, arrival);
+    } else if (this.refusedTasks.has(params.taskId)) {
+      this.toClient.send(this.refusedTasks.answer(id, method, params.taskId));
     } else if (this.stopped) {
       this.toClient.send(standInReply(id, method, params, this.stopped));
     } else {
@@ -163,11 +180,11 @@ export class Relay {
     const { requestState, inputResponses } = params;
     const continues = requestState !== undefined || inputResponses !== undefined;
     const onHold = (decision: Decision) => {
-      if (!this.isOpen(exchange)) return AbortSignal.abort();
-      exchange.hold = new AbortController();
-      this.dispatch(exchange, null);
+      const signal = this.isOpen(exchange) ? this.holds.begin(exchange, bytes.length) : undefined;
+      if (!signal) return AbortSignal.abort();
+      this.leaveLane(exchange);
       this.options.onHold?.(call.tool, decision);
-      return exchange.hold.signal;
+      return signal;
     };
     const continuation = continues ? continuationToken(requestState, inputResponses) : undefined;
     void this.gate.admit(call, { arrival, onHold, continuation }).then((admission) => {
@@ -175,20 +192,30 @@ export class Relay {
       if (allowed && this.isOpen(exchange) && !this.stopped) {
         exchange.admission = admission;
         exchange.forwarded = true;
-        return this.dispatch(exchange, bytes);
+        if (!exchange.place) this.holds.release(exchange);
+        exchange.place ??= this.toServer.reserve();
+        return this.toServer.fill(exchange.place, bytes);
       }
       if (allowed) this.gate.report(admission, "not_sent");
       if (!this.isOpen(exchange)) return;
-      this.toClient.send(refusalReply(exchange.id, exchange.method, (allowed && this.stopped) || admission.decision));
+      const { id, method } = exchange;
+      const decision = (allowed && this.stopped) || admission.decision;
+      const asTask = method === "tools/call" && isJsonObject(params.task);
+      this.toClient.send(asTask ? this.refusedTasks.refuse(id, decision) : refusalReply(id, method, decision));
       this.end(exchange, "not_sent");
     });
   }
 
-  /** Gives up the exchange's place in the order, for its message or for nothing. */
-  private dispatch(exchange: Exchange, bytes: Buffer | null): void {
-    if (exchange.place) this.toServer.fill(exchange.place, bytes);
-    else if (bytes) this.toServer.send(bytes);
+  private leaveLane(exchange: Exchange): void {
+    if (exchange.place && exchange.place.bytes !== null) this.toServer.fill(exchange.place, null);
     exchange.place = undefined;
+  }
+
+  /** Ends an exchange unanswered, and says whether the server has heard of it. */
+  private cancel(exchange: Exchange): boolean {
+    const started = exchange.forwarded && !exchange.place?.bytes;
+    this.end(exchange, started ? "cancelled" : "not_sent");
+    return started;
   }
 
   private isOpen(exchange: Exchange): boolean {
@@ -217,9 +244,11 @@ export class Relay {
 
   private dropOverlong(overlong: Overlong): void {
     const { id, isReply } = salvage(overlong);
-    const exchange = isReply && id !== undefined && this.exchanges.get(keyOf(id));
-    if (exchange)
-      this.fail(exchange, `The server's reply is over Gatelatch's limit of ${MAX_SERVER_MESSAGE >> 20} MiB.`);
+    if (id === undefined) return;
+    const why = `The server's message is over Gatelatch's limit of ${MAX_SERVER_MESSAGE >> 20} MiB.`;
+    const exchange = this.exchanges.get(keyOf(id));
+    if (!isReply) this.toServer.send(errorReply(id, ERRORS.invalidRequest, why));
+    else if (exchange) this.fail(exchange, why);
   }
 
   private fail(exchange: Exchange, why: string): void {
@@ -229,31 +258,14 @@ export class Relay {
 
   private end(exchange: Exchange, outcome: Outcome, continuation?: string): void {
     this.exchanges.delete(keyOf(exchange.id));
-    this.dispatch(exchange, null);
-    exchange.hold?.abort();
+    this.leaveLane(exchange);
+    if (!exchange.forwarded) this.holds.release(exchange);
     if (exchange.admission) this.gate.report(exchange.admission, outcome, continuation);
     else if (exchange.method === "tools/list") this.openLists--;
     else this.tools.audiences.delete(exchange.id);
   }
 }
 
-function callOf(method: string, params: JsonObject, server: string | undefined): Call {
-  if (method === "tools/call")
-    return { tool: params.name as string, args: (params.arguments ?? {}) as JsonObject, server };
-  const args: JsonObject =
-    method === "resources/read" ? { uri: params.uri as string } : { prompt: params.name as string };
-  return { tool: method, args, server, builtIn: true };
-}
-
 function isSet(flags: Json | undefined, name: string): boolean {
   return isJsonObject(flags) && flags[name] === true;
-}
-
-/** Unlike any other refusal, this one comes after the tool has started. */
-function interrupted(decision: Decision): Decision {
-  const note = " The call had already started, so it may have had some or all of its effect.";
-  return {
-    ...decision,
-    violations: decision.violations.map((violation) => ({ ...violation, message: violation.message + note })),
-  };
 }

@@ -13,7 +13,7 @@ export const ERRORS = {
   refused: -31000,
 } as const;
 
-const DECISION_KEY = "gatelatch/decision";
+export const DECISION_KEY = "gatelatch/decision";
 
 export function line(message: object): Buffer {
   return Buffer.from(`${writeJson({ jsonrpc: "2.0", ...message })}\n`);
@@ -58,4 +58,13 @@ export function standInReply(id: Id, method: string, params: JsonObject, decisio
   if (method === "server/discover")
     return line({ id, result: { supportedVersions: ["2026-07-28"], ...opening, ...uncached } });
   return refusalReply(id, method, decision);
+}
+
+/** Unlike any other refusal, this one comes after the tool has started. */
+export function interrupted(decision: Decision): Decision {
+  const note = " The call had already started, so it may have had some or all of its effect.";
+  return {
+    ...decision,
+    violations: decision.violations.map((violation) => ({ ...violation, message: violation.message + note })),
+  };
 }

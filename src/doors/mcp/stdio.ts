@@ -1,11 +1,10 @@
-import type { Readable, Writable } from "node:stream";
 import type { Decision } from "../../base/decision.ts";
 import { visible } from "../../base/text.ts";
 import type { RunGate } from "../../gate/run-gate.ts";
 import { onAbandoned } from "../process/abandoned.ts";
 import { type Exit, type StopOptions, startTree } from "../process/tree.ts";
 import { MAX_CLIENT_MESSAGE } from "./client-message.ts";
-import { type Line, LineSplitter } from "./lines.ts";
+import { Intake, writer } from "./pipes.ts";
 import { MAX_SERVER_MESSAGE, Relay } from "./relay.ts";
 
 /** With the watcher's interval, this stays within the 250 ms that `kill` promises. */
@@ -14,6 +13,8 @@ const ON_SIGNAL: StopOptions = { patience: 0, grace: 500 };
 const ON_END_OF_INPUT: StopOptions = { patience: 1000, grace: 500 };
 /** A script may close its output straight after its last request, and still want the answer. */
 const ON_END_WITH_ANSWERS_DUE: StopOptions = { patience: 3000, grace: 500 };
+/** A launcher such as npx can take longer than that before the server reads anything. */
+const ON_END_DURING_START: StopOptions = { patience: 20_000, grace: 500 };
 
 export interface StdioProxyOptions {
   gate: RunGate;
@@ -26,11 +27,13 @@ export interface StdioProxyOptions {
 export async function runStdioProxy({ gate, server, command, args }: StdioProxyOptions): Promise<number> {
   const stop = await gate.watchForStop();
   const child = stop.aborted ? undefined : startTree(command, args, { stdio: "pipe" });
+  const fromClient = new Intake(process.stdin, MAX_CLIENT_MESSAGE);
+  const fromServer = child && new Intake(child.stdout, MAX_SERVER_MESSAGE);
   const relay = new Relay({
     gate,
     server,
-    toServer: child ? writer(child.stdin, process.stdin) : () => {},
-    toClient: writer(process.stdout, process.stdin, child?.stdout),
+    toServer: child ? writer(child.stdin, fromClient) : () => {},
+    toClient: writer(process.stdout, fromClient, fromServer),
     onHold: (tool, { request }) =>
       warn(`\`${tool}\` is waiting for a person (request ${request}). See \`gatelatch pending\`.`),
   });
@@ -38,21 +41,26 @@ export async function runStdioProxy({ gate, server, command, args }: StdioProxyO
   const onStop = () => {
     const decision: Decision = stop.reason;
     relay.stop(decision);
-    // A server that had stopped reading must not leave the client unheard.
-    process.stdin.resume();
     void child?.stop(ON_KILL);
     warn(decision.violations[0]?.message ?? "The run was stopped.");
   };
   if (stop.aborted) onStop();
   else stop.addEventListener("abort", onStop);
 
-  if (child) void readLines(child.stdout, MAX_SERVER_MESSAGE, (lines) => relay.fromServer(lines));
-  const ended = readLines(process.stdin, MAX_CLIENT_MESSAGE, (lines) => relay.fromClient(lines)).then(async () => {
-    await relay.clientLeft();
-    return relay.busy ? ON_END_WITH_ANSWERS_DUE : ON_END_OF_INPUT;
-  });
+  void fromServer?.read((lines) => relay.fromServer(lines), relay);
+  const started = child && new Promise((resolve) => child.stdout.once("data", resolve).once("close", resolve));
+  const ended = fromClient
+    .read((lines) => relay.fromClient(lines), relay)
+    .then(async () => {
+      await relay.clientLeft();
+      if (!relay.busy) return ON_END_OF_INPUT;
+      void child?.stop(ON_END_DURING_START);
+      await started;
+      return ON_END_WITH_ANSWERS_DUE;
+    });
   const abandoned = new Promise<StopOptions>((resolve) => {
     const leave = () => {
+      void relay.clientLeft();
       void child?.stop(ON_SIGNAL);
       child?.stdout.destroy();
       resolve(ON_SIGNAL);
@@ -65,10 +73,11 @@ export async function runStdioProxy({ gate, server, command, args }: StdioProxyO
   const cause = await Promise.race([ended, abandoned, crashed]);
   if ("patience" in cause) await child?.stop(cause);
   const exit = await child?.exited;
+  const failed = "patience" in cause ? cause !== ON_SIGNAL && relay.busy && Boolean(exit?.code) : cause.code !== 0;
   await relay.serverLeft(describe(exit));
   await Promise.race([abandoned, new Promise((resolve) => process.stdout.write("", resolve))]);
   if (exit?.error) throw exit.error;
-  if ("patience" in cause || cause.code === 0) return 0;
+  if (!failed) return 0;
   warn(describe(exit));
   return 1;
 }
@@ -80,34 +89,4 @@ function describe(exit: Exit | undefined): string {
 
 function warn(message: string): void {
   console.error(`gatelatch: ${visible(message)}`);
-}
-
-function readLines(input: Readable, limit: number, take: (lines: Line[]) => void): Promise<void> {
-  const splitter = new LineSplitter(limit);
-  input.on("data", (chunk: Buffer) => {
-    const lines = splitter.push(chunk);
-    if (lines.length > 0) take(lines);
-  });
-  return new Promise((resolve) => {
-    input.on("error", () => resolve());
-    input.on("end", () => {
-      const lines = splitter.end();
-      if (lines.length > 0) take(lines);
-      resolve();
-    });
-  });
-}
-
-/** Generous, so that a peer which writes all before it reads is not stalled. */
-const MAX_UNSENT = 16 << 20;
-
-/** Writes lines, and stops reading from what feeds them while too many are unsent. */
-function writer(output: Writable, ...feeds: (Readable | undefined)[]): (lines: Buffer[]) => void {
-  output.on("drain", () => {
-    for (const feed of feeds) feed?.resume();
-  });
-  return (lines) => {
-    output.write(lines.length === 1 ? lines[0] : Buffer.concat(lines));
-    if (output.writableLength > MAX_UNSENT) for (const feed of feeds) feed?.pause();
-  };
 }
