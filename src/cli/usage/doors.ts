@@ -20,4 +20,8 @@ export function addDoors(program: Command): void {
     .option("--keep", "leave the demo's server and config, for use in an editor")
     .addOption(jsonOption())
     .action(lazy(() => import("../demo/demo.ts"), "demo"));
+  program
+    .command("demo-server", { hidden: true })
+    .argument("<markers>")
+    .action(lazy(() => import("../demo/server.ts"), "demoServer"));
 }
