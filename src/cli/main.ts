@@ -1,15 +1,16 @@
+import { inspect } from "node:util";
 import { CommanderError } from "commander";
 import { GatelatchError } from "../base/errors.ts";
 import { visibleLines } from "./output.ts";
 import { createProgram } from "./program.ts";
 
-function exitCodeOf(error: unknown): number {
+async function exitCodeOf(error: unknown): Promise<number> {
   if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
-  if (!(error instanceof GatelatchError)) {
-    console.error("gatelatch: this is a bug in Gatelatch.", error);
-    return 1;
-  }
-  console.error(`gatelatch: ${visibleLines(error.message)}`);
+  const known = error instanceof GatelatchError;
+  const { maskText } = await import("../engine/secrets/mask.ts");
+  const message = known ? error.message : `this is a bug in Gatelatch. ${inspect(error)}`;
+  console.error(`gatelatch: ${visibleLines(maskText(message))}`);
+  if (!known) return 1;
   return error.code === "bad_usage" || error.code === "policy_invalid" ? 2 : 1;
 }
 
@@ -19,8 +20,8 @@ process.stderr.on("error", () => {});
 
 createProgram()
   .parseAsync()
-  .catch((error) => {
-    process.exitCode = exitCodeOf(error);
+  .catch(async (error) => {
+    process.exitCode = await exitCodeOf(error);
   })
   // Open input or a slow look-up must not keep a finished command alive.
   .then(() => process.stdout.write("", () => process.exit()));

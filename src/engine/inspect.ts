@@ -1,5 +1,5 @@
 import type { Call, Charge } from "../base/call.ts";
-import { denial, type Finding } from "../base/decision.ts";
+import { type Code, denial, type Finding } from "../base/decision.ts";
 import type { Policy, ToolRule } from "../policy/policy.ts";
 import { checkArguments } from "./arguments.ts";
 import type { Check, Facts, Needs, Subject } from "./check.ts";
@@ -9,6 +9,7 @@ import { checkPaths } from "./paths/check.ts";
 import { presentFindings } from "./present.ts";
 import { checkRules } from "./rules.ts";
 import { checkSecrets } from "./secrets/check.ts";
+import { maskedValues } from "./secrets/mask.ts";
 import { checkSpend } from "./spend.ts";
 import { checkTool } from "./tools.ts";
 
@@ -21,6 +22,10 @@ const CHECKS: readonly Check[] = [
   checkDestinations,
   checkPaths,
 ];
+
+const REFUSED_BY_NAME: readonly Code[] = ["host_not_allowed", "url_ambiguous", "url_not_https", "address_not_public"];
+/** Anything shorter, such as the password `postgres`, can stand in a host's name by chance. */
+const MIN_SECRET_IN_HOST = 16;
 
 export interface Judgement {
   findings: Finding[];
@@ -43,6 +48,7 @@ export class Inspection {
       if (finish) this.finishers.push(finish);
     }
     if (this.needs.hosts && this.subject.findings.some((finding) => this.forbidsLookUps(finding))) this.forgoLookUps();
+    if (this.needs.hosts && this.subject.findings.some(({ code }) => code === "inline_secret")) this.withholdSecrets();
   }
 
   get needs(): Needs {
@@ -57,10 +63,15 @@ export class Inspection {
     return this.subject.holdsSecret;
   }
 
-  /** Whether the call is denied whatever the facts turn out to be. */
-  get refusedAlready(): boolean {
-    const { policy, findings } = this.subject;
-    return policy.data.mode === "enforce" && findings.some(({ action }) => action === "deny");
+  /** Whether the call is denied whatever DNS and the disk turn out to say. It costs a second inspection. */
+  refusesUnresolved(): boolean {
+    const { policy, call, findings } = this.subject;
+    if (policy.data.mode !== "enforce") return false;
+    if (findings.some(({ action }) => action === "deny")) return true;
+    // Destinations are reported only in the second step.
+    const trial = new Inspection(policy, call);
+    trial.forgoLookUps();
+    return trial.judge({}).findings.some(({ code, action }) => action === "deny" && REFUSED_BY_NAME.includes(code));
   }
 
   /** For a call that is refused whatever DNS says. A look-up tells the name to whoever runs that domain. */
@@ -73,6 +84,15 @@ export class Inspection {
     for (const finish of this.finishers) finish(facts);
     const { findings, charges } = this.subject;
     return { findings: findings.length === 0 ? findings : presentFindings(this.subject), charges };
+  }
+
+  /** A secret that waits for a person must not leave in a look-up first. Its host is then refused as unresolved. */
+  private withholdSecrets(): void {
+    const { call, tool, needs } = this.subject;
+    const secrets = maskedValues(call.args, tool.roles)
+      .filter(({ length }) => length >= MIN_SECRET_IN_HOST)
+      .map((secret) => secret.toLowerCase());
+    needs.hosts = needs.hosts?.filter((host) => !secrets.some((secret) => host.includes(secret)));
   }
 
   private forbidsLookUps({ code, action }: Finding): boolean {

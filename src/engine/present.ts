@@ -23,6 +23,8 @@ export function presentFindings({ findings, policy, call, tool, holdsSecret }: S
     ...finding,
     field: clean(finding.field),
     message: clean(finding.message),
+    // A scope is stored and shown, and must say exactly what a grant covers.
+    scope: finding.scope && clean(finding.scope) === finding.scope ? finding.scope : undefined,
   }));
 }
 

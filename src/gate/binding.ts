@@ -1,6 +1,7 @@
 import { GatelatchError } from "../base/errors.ts";
 import { adoptTerms, type Terms } from "../ledger/runs.ts";
-import type { Lineage } from "../ledger/standing.ts";
+import { type Lineage, lineageOf } from "../ledger/standing.ts";
+import type { PolicyOrigin } from "../ledger/tables.ts";
 import type { Policy } from "../policy/policy.ts";
 import type { Gatekeeper } from "./gatekeeper.ts";
 import type { Level } from "./judged-call.ts";
@@ -21,6 +22,9 @@ export function unnamedServerError({ namesServers }: Policy): GatelatchError | u
 
 /** The policies that bind a run: its own and each ancestor's, which is why a child can only narrow. */
 export class Binding {
+  /** Where the ancestors' policies are read, nearest first. */
+  readonly inherited: PolicyOrigin[];
+  private readonly own: Lineage[0];
   private readonly keeper: Gatekeeper;
   private readonly unnamedServer: boolean;
   private readonly sources: { live: LivePolicy; runs: string[]; loaded?: LoadedPolicy }[];
@@ -28,6 +32,8 @@ export class Binding {
   private checkedFor: Arrival | undefined;
 
   constructor(keeper: Gatekeeper, lineage: Lineage, unnamedServer: boolean) {
+    this.own = lineage[0];
+    this.inherited = lineage.slice(1).map(({ policy }) => policy);
     this.keeper = keeper;
     this.unnamedServer = unnamedServer;
     const runs = new Map<LivePolicy, string[]>();
@@ -36,6 +42,12 @@ export class Binding {
       runs.set(live, [...(runs.get(live) ?? []), id]);
     }
     this.sources = [...runs].map(([live, ids]) => ({ live, runs: ids }));
+  }
+
+  /** For when an ancestor has been joined under another policy. */
+  async renewed(): Promise<Binding> {
+    const [, ...ancestors] = await this.keeper.ledger.read((view) => lineageOf(view, this.own.id));
+    return new Binding(this.keeper, [this.own, ...ancestors], this.unnamedServer);
   }
 
   /** The levels, unless a policy must be loaded first. Calls that arrived together share one look at the files. */

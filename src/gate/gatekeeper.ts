@@ -16,7 +16,7 @@ export interface GatekeeperOptions {
 
 interface Waiting {
   entry: Entry;
-  resolve(settlement: Settlement): void;
+  resolve(settlement: Settlement | undefined): void;
   reject(error: unknown): void;
 }
 
@@ -54,7 +54,7 @@ export class Gatekeeper {
   }
 
   /** Calls that are ready in the same turn share one commit. */
-  settle(entry: Entry): Promise<Settlement> {
+  settle(entry: Entry): Promise<Settlement | undefined> {
     return new Promise((resolve, reject) => {
       if (this.queue.push({ entry, resolve, reject }) === 1) void Promise.resolve().then(this.commit);
     });
@@ -71,7 +71,7 @@ export class Gatekeeper {
     this.queue = [];
     try {
       const settlements = await this.ledger.transact((tx, now) => batch.map(({ entry }) => settle(tx, entry, now)));
-      for (let index = 0; index < batch.length; index++) batch[index]?.resolve(settlements[index] as Settlement);
+      for (let index = 0; index < batch.length; index++) batch[index]?.resolve(settlements[index]);
     } catch (error) {
       for (const { reject } of batch) reject(error);
     }

@@ -4,7 +4,7 @@ import type { Ledger } from "../ledger/ledger.ts";
 import { type PendingRequest, pendingRequests, type RunStatus, statusOf } from "../ledger/overview.ts";
 import type { LedgerRecord } from "../ledger/record.ts";
 import { lineageOf } from "../ledger/standing.ts";
-import { entryOf, familyOf } from "./log.ts";
+import { familyOf, LogEntry } from "./log.ts";
 
 /** All that the ledger knows of a run's name and its descendants, to be read without the ledger. */
 export interface Incident {
@@ -39,7 +39,7 @@ export async function incident(ledger: Ledger, name: string): Promise<Incident> 
   });
   const chains = [GATE, ...state.runs.map(({ id }) => id)];
   const records: LedgerRecord[] = [];
-  for await (const page of ledger.pages({ chains })) records.push(...page.map((stored) => entryOf(stored).record));
+  for await (const page of ledger.pages({ chains })) records.push(...page.map((stored) => new LogEntry(stored).record));
   const heads = Object.fromEntries(Object.entries(checkpoint.heads).filter(([chain]) => chains.includes(chain)));
   return {
     run: name,

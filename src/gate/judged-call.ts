@@ -21,6 +21,7 @@ export interface Level {
 
 export interface Circumstances {
   run: string;
+  inherited?: Entry["inherited"];
   /** Tells apart servers that share a run and have no name. An approval for one is not for the other. */
   upstream?: string | undefined;
   arrivedAt: number;
@@ -32,6 +33,8 @@ const NO_ROLES = new Map<never, never>();
 /** One call on its way through every policy that binds its run, and then into the ledger. */
 export class JudgedCall implements Entry {
   readonly run: string;
+  readonly inherited: Entry["inherited"];
+  readonly upstream: string | undefined;
   readonly arrivedAt: number;
   readonly continuation: string | undefined;
   readonly limits: Entry["limits"];
@@ -42,13 +45,17 @@ export class JudgedCall implements Entry {
   private readonly inspections: Inspection[] = [];
   private readonly levels: (Level & { loaded: GoodPolicy })[] = [];
   private readonly call: Call;
-  private readonly upstream: string | undefined;
   private readonly masked: { args: JsonObject; context: Json | undefined };
   private digest: string | undefined;
 
-  constructor(call: Call, levels: readonly Level[], { run, upstream, arrivedAt, continuation }: Circumstances) {
+  constructor(
+    call: Call,
+    levels: readonly Level[],
+    { run, inherited, upstream, arrivedAt, continuation }: Circumstances,
+  ) {
     this.call = call;
     this.run = run;
+    this.inherited = inherited;
     this.upstream = upstream;
     this.arrivedAt = arrivedAt;
     this.continuation = continuation;
@@ -67,7 +74,7 @@ export class JudgedCall implements Entry {
     const own = this.findings.length === 0 ? this.levels[0]?.loaded : undefined;
     const context = call.context === undefined ? undefined : maskArguments({ context: call.context }, NO_ROLES).context;
     this.masked = { args: own ? args : {}, context };
-    this.limits = own?.policy.data;
+    this.limits = own && (levels.length === 1 ? own.policy.data : tightestLimits(this.levels));
     this.shown = {
       tool: abridgeText(maskText(call.tool)),
       server: call.server && abridgeText(maskText(call.server)),
@@ -86,7 +93,7 @@ export class JudgedCall implements Entry {
   /** Looks up nothing if the run's state or another policy refuses the call anyway. */
   async lookUp(resolver: Resolver): Promise<Facts["hosts"]> {
     const { inspections } = this;
-    const refusedElsewhere = inspections.length > 1 && inspections.some((inspection) => inspection.refusedAlready);
+    const refusedElsewhere = inspections.length > 1 && inspections.some((inspection) => inspection.refusesUnresolved());
     if (!refusedElsewhere && this.findings.length === 0 && !this.barredEarlier?.length) {
       return resolver([...new Set(inspections.flatMap(({ needs }) => needs.hosts ?? []))]);
     }
@@ -117,7 +124,7 @@ export class JudgedCall implements Entry {
   }
 
   wholeCall(): string {
-    return writeJson({ ...this.masked, cwd: this.shown.cwd });
+    return writeJson({ ...this.masked, cwd: this.call.cwd && maskText(this.call.cwd) });
   }
 
   private has({ code, field, message, observed, scope }: Finding): boolean {
@@ -130,6 +137,19 @@ export class JudgedCall implements Entry {
         !other.observed === !observed,
     );
   }
+}
+
+/** A child's policy can neither put off a halt nor make an approval last longer. */
+function tightestLimits(levels: readonly { loaded: GoodPolicy }[]): Entry["limits"] {
+  const policies = levels.map(({ loaded }) => loaded.policy.data);
+  const denials = policies.flatMap(({ run }) => run.halt?.denials ?? []);
+  return {
+    run: { halt: denials.length > 0 ? { denials: Math.min(...denials) } : undefined },
+    approvals: {
+      wait: policies[0]?.approvals.wait ?? 0,
+      expires: Math.min(...policies.map(({ approvals }) => approvals.expires)),
+    },
+  };
 }
 
 function brokenPolicy(error: Error): Finding {

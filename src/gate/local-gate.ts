@@ -8,6 +8,7 @@ import type { DiskNeeds } from "../engine/paths/facts.ts";
 import { maskText } from "../engine/secrets/mask.ts";
 import { canEverAllow } from "../engine/tools.ts";
 import type { Settlement } from "../ledger/admission.ts";
+import { sha256 } from "../ledger/chain.ts";
 import { openContinuation } from "../ledger/continuations.ts";
 import { TOGETHER } from "../ledger/halt.ts";
 import { openRun } from "../ledger/runs.ts";
@@ -21,6 +22,7 @@ import {
   stopOf,
 } from "../ledger/standing.ts";
 import type { PolicyOrigin } from "../ledger/tables.ts";
+import { abridgeText } from "./abridge.ts";
 import { Binding, termsOf, unnamedServerError } from "./binding.ts";
 import { gatherDisk } from "./disk.ts";
 import type { Gatekeeper } from "./gatekeeper.ts";
@@ -42,7 +44,7 @@ export class LocalGate implements RunGate {
   readonly run: string;
   private readonly id: string;
   private readonly keeper: Gatekeeper;
-  private readonly binding: Binding;
+  private binding: Binding;
   private readonly upstream: string | undefined;
   private readonly closing = new AbortController();
   private readonly disk = (needs: DiskNeeds) => gatherDisk(needs, { stateFolder: this.keeper.home });
@@ -54,12 +56,18 @@ export class LocalGate implements RunGate {
     this.id = lineage[0].id;
     this.keeper = keeper;
     this.binding = new Binding(keeper, lineage, upstream?.named === false);
-    this.upstream = upstream?.identity;
+    this.upstream = upstream && sha256(upstream.identity);
     setMaxListeners(0, this.closing.signal);
   }
 
   /** Joins the run that has this name now, starting it if there is none, and stays with that run for good. */
   static async join(keeper: Gatekeeper, { run, parent, policy: origin, upstream }: JoinOptions): Promise<LocalGate> {
+    if (maskText(run) !== run) {
+      throw new GatelatchError(
+        "bad_usage",
+        "The run's name looks like a secret, and would be in every record. Use another.",
+      );
+    }
     const { policy } = await keeper.policy(origin).good();
     const unfit = upstream?.named === false && unnamedServerError(policy);
     if (unfit) throw unfit;
@@ -73,14 +81,24 @@ export class LocalGate implements RunGate {
     try {
       const { continuation } = options;
       const arrivedAt = options.arrival?.at ?? this.keeper.ledger.clock();
-      const circumstances = { run: this.id, upstream: this.upstream, arrivedAt, continuation };
       if (continuation !== undefined) await this.openingContinuation;
       let hold: { until: number; signal: AbortSignal } | undefined;
       for (;;) {
-        const levels = this.binding.ready(hold ? undefined : options.arrival) ?? (await this.binding.current());
-        const judged = new JudgedCall(call, levels, circumstances);
+        const { binding, id: run, upstream } = this;
+        const levels = binding.ready(hold ? undefined : options.arrival) ?? (await binding.current());
+        const judged = new JudgedCall(call, levels, {
+          run,
+          inherited: binding.inherited,
+          upstream,
+          arrivedAt,
+          continuation,
+        });
         judged.conclude(this.disk, judged.needsHosts ? await this.lookUp(judged) : undefined);
         const settlement = await this.keeper.settle(judged);
+        if (!settlement) {
+          this.binding = await binding.renewed();
+          continue;
+        }
         const { request } = settlement.decision;
         if (settlement.counted) await sleep(TOGETHER + 2);
         if (request === undefined) return settlement;
@@ -88,11 +106,11 @@ export class LocalGate implements RunGate {
         hold ??= this.beginHold(settlement.decision, judged.limits?.approvals.wait ?? 0, options);
         const wait = hold ? hold.until - performance.now() : 0;
         if (!hold || wait <= 0) return settlement;
-        if (!(await waitForChange(this.keeper, this.binding, { request, levels, wait, signal: hold.signal })))
+        if (!(await waitForChange(this.keeper, binding, { request, levels, wait, signal: hold.signal })))
           return settlement;
       }
     } catch (error) {
-      return { decision: failure(error) };
+      return { decision: isStoreFailure(error) ? failure(error) : await this.refuse(call.tool, cannotJudge(error)) };
     }
   }
 
@@ -100,8 +118,8 @@ export class LocalGate implements RunGate {
     try {
       const arrivedAt = this.keeper.ledger.clock();
       const judged = new JudgedCall({ tool, args: {} }, [], { run: this.id, arrivedAt });
-      judged.findings.push(denial("bad_request", "tool", maskText(problem)));
-      return (await this.keeper.settle(judged)).decision;
+      judged.findings.push(denial("bad_request", "tool", abridgeText(maskText(problem))));
+      return (await this.keeper.settle(judged))?.decision ?? decide(judged.findings);
     } catch (error) {
       return failure(error);
     }
@@ -112,7 +130,9 @@ export class LocalGate implements RunGate {
     if (seq === undefined) return;
     this.keeper.outcomes.add(this.id, seq, outcome);
     if (!credit || continuation === undefined) return;
-    const opening = this.keeper.ledger.transact((tx) => openContinuation(tx, this.id, seq, credit, continuation));
+    const opening = this.keeper.ledger.transact((tx, now) =>
+      openContinuation(tx, this.id, seq, credit, continuation, now),
+    );
     // If this fails, the retry is judged as a new call.
     this.openingContinuation = Promise.allSettled([this.openingContinuation, opening]).then(() => {});
   }
@@ -155,7 +175,7 @@ export class LocalGate implements RunGate {
       if (controller.signal.aborted || (!changed && this.keeper.ledger.clock() < due)) return;
       const { lineage, stop } = await this.keeper.ledger.read((view, now) => {
         const lineage = lineageOf(view, this.id);
-        return { lineage, stop: stopOf(view, lineage, now) };
+        return { lineage, stop: stopOf(lineage, now) };
       });
       if (typeof stop === "number") due = stop;
       else controller.abort(decide([obstacleFinding(stop, lineage[0])]));
@@ -194,8 +214,16 @@ export class LocalGate implements RunGate {
   }
 }
 
+function isStoreFailure(error: unknown): error is GatelatchError {
+  return error instanceof GatelatchError && error.code === "store_unavailable";
+}
+
+function cannotJudge(error: unknown): string {
+  return `The call could not be judged: ${abridgeText(maskText(messageOf(error)))}`;
+}
+
+/** The denial for when not even a record can be written. */
 function failure(error: unknown): Decision {
-  const stored = error instanceof GatelatchError && error.code === "store_unavailable";
-  const message = stored ? error.message : `The call could not be judged: ${maskText(messageOf(error))}`;
-  return decide([denial(stored ? "store_unavailable" : "bad_request", stored ? "run" : "tool", message)]);
+  if (isStoreFailure(error)) return decide([denial("store_unavailable", "run", error.message)]);
+  return decide([denial("bad_request", "tool", cannotJudge(error))]);
 }

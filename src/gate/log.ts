@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Code, Verdict } from "../base/decision.ts";
-import { parseJson } from "../base/json/parse.ts";
-import type { Ledger } from "../ledger/ledger.ts";
+import { parseWrittenJson } from "../base/json/parse.ts";
+import type { Ledger, StoredRecord } from "../ledger/ledger.ts";
 import type { LedgerRecord } from "../ledger/record.ts";
 import { descendantsOf, runByName } from "../ledger/standing.ts";
 import type { Run, View } from "../ledger/tables.ts";
@@ -13,6 +13,7 @@ const FOLLOW_INTERVAL = 100;
 export interface LogFilter {
   /** Every run that has had this name, and their descendants. */
   run?: string | undefined;
+  /** `NAME` or `SERVER/NAME`. */
   tool?: string | undefined;
   verdict?: Verdict | undefined;
   code?: Code | undefined;
@@ -27,21 +28,25 @@ export class LogEntry {
   readonly position: number;
   /** The stored text with the hash added as its last member. */
   readonly json: string;
+  readonly #stored: StoredRecord;
   #record: LedgerRecord | undefined;
 
-  constructor(position: number, json: string) {
-    this.position = position;
-    this.json = json;
+  constructor(stored: StoredRecord) {
+    this.position = stored.position;
+    this.json = `${stored.body.slice(0, -1)},"hash":"${stored.hash}"}`;
+    this.#stored = stored;
   }
 
   get record(): LedgerRecord {
-    this.#record ??= parseJson(this.json) as unknown as LedgerRecord;
+    try {
+      this.#record ??= parseWrittenJson(this.json) as unknown as LedgerRecord;
+    } catch {
+      // One damaged record must not hide the others, which are then wanted most.
+      const { chain, seq, hash } = this.#stored;
+      this.#record = { at: "", chain, seq, hash, kind: "unreadable", by: "unknown", reason: "see `gatelatch verify`" };
+    }
     return this.#record;
   }
-}
-
-export function entryOf({ position, body, hash }: { position: number; body: string; hash: string }): LogEntry {
-  return new LogEntry(position, `${body.slice(0, -1)},"hash":"${hash}"}`);
 }
 
 export function familyOf(view: View, name: string): Run[] {
@@ -52,9 +57,10 @@ export function familyOf(view: View, name: string): Run[] {
 export async function* readLog(ledger: Ledger, filter: LogFilter, follow?: AbortSignal): AsyncGenerator<LogEntry[]> {
   const { run, tool, verdict, code, kind, since } = filter;
   // The store sifts by text, which arguments can also match; the parsed record has the last word.
-  const containing = Object.entries({ tool, verdict, code, kind }).flatMap(([key, value]) =>
+  const containing = Object.entries({ verdict, code, kind }).flatMap(([key, value]) =>
     value === undefined ? [] : `"${key}":${JSON.stringify(value)}`,
   );
+  if (tool !== undefined) containing.push(JSON.stringify(tool.slice(tool.lastIndexOf("/") + 1)).slice(1));
   const earliest = since && `{"at":"${since.toISOString()}`;
   const wanted = (entry: LogEntry) =>
     !(earliest && entry.json < earliest) && (containing.length === 0 || matches(entry.record, filter));
@@ -63,7 +69,7 @@ export async function* readLog(ledger: Ledger, filter: LogFilter, follow?: Abort
     const through = await ledger.store.lastPosition();
     const chains = run === undefined ? undefined : await ledger.read((view) => familyOf(view, run).map(({ id }) => id));
     for await (const page of ledger.pages({ after, through, chains, containing })) {
-      yield page.map(entryOf).filter(wanted);
+      yield page.map((stored) => new LogEntry(stored)).filter(wanted);
     }
     after = through;
   } while (follow && (await sleep(FOLLOW_INTERVAL, true, { signal: follow }).catch(() => false)));
@@ -73,7 +79,7 @@ function matches(record: LedgerRecord, { tool, verdict, code, kind }: LogFilter)
   const decision = record.kind === "decision" ? record : undefined;
   return (
     (kind === undefined || record.kind === kind) &&
-    (tool === undefined || ("tool" in record && record.tool === tool)) &&
+    (tool === undefined || ("tool" in record && [record.tool, `${record.server}/${record.tool}`].includes(tool))) &&
     (verdict === undefined || decision?.verdict === verdict) &&
     (code === undefined || decision?.violations.some((violation) => violation.code === code) === true)
   );

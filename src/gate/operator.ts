@@ -30,7 +30,9 @@ export class Operator {
   }
 
   pending(run?: string): Promise<PendingRequest[]> {
-    return this.#ledger.read((view, now) => pendingRequests(view, now, run && runByName(view, run).id));
+    return this.#ledger.read((view, now) =>
+      pendingRequests(view, now, run === undefined ? run : runByName(view, run).id),
+    );
   }
 
   async approve(id: string, approval: Approval = {}): Promise<Approved> {
@@ -78,11 +80,11 @@ export class Operator {
   }
 
   clip(run: string, tool: string, reason?: string): Promise<void> {
-    return this.#act((tx, act) => setClip(tx, run, tool, true, act), reason);
+    return this.#act((tx, act) => setClip(tx, run, maskText(tool), true, act), reason);
   }
 
   unclip(run: string, tool: string): Promise<void> {
-    return this.#act((tx, act) => setClip(tx, run, tool, false, act));
+    return this.#act((tx, act) => setClip(tx, run, maskText(tool), false, act));
   }
 
   kill(run: string, reason?: string): Promise<void> {

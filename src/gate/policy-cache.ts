@@ -1,8 +1,10 @@
 import { mkdirSync, readFileSync, renameSync, statSync, writeFileSync } from "node:fs";
+import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { parseJson } from "../base/json/parse.ts";
 import { writeJson } from "../base/json/write.ts";
+import { maskText } from "../engine/secrets/mask.ts";
 import { sha256 } from "../ledger/chain.ts";
 import type { PolicyData } from "../policy/data.ts";
 import type { PolicyFiles } from "./policy-files.ts";
@@ -21,7 +23,8 @@ export class PolicyCache {
   constructor(stateFolder: string, policyPath: string) {
     this.path = join(stateFolder, "cache", `${sha256(policyPath).slice(0, 32)}.json`);
     const program = fileURLToPath(import.meta.url);
-    this.installation = `${program} ${statSync(program, { throwIfNoEntry: false })?.ctimeMs}`;
+    // The home folder decides which file `extends: ~/base.yaml` is.
+    this.installation = `${program} ${statSync(program, { throwIfNoEntry: false })?.ctimeMs} ${homedir()}`;
   }
 
   recall(files: PolicyFiles): PolicyData | undefined {
@@ -36,12 +39,15 @@ export class PolicyCache {
     }
   }
 
+  /** A policy that holds a secret is not copied into the state folder. */
   keep(files: PolicyFiles, data: PolicyData): void {
     const cached: Cached = { installation: this.installation, digests: files.digests(), data };
+    const text = writeJson(cached);
+    if (maskText(text) !== text) return;
     const draft = `${this.path}.${process.pid}`;
     try {
       mkdirSync(dirname(this.path), { recursive: true, mode: 0o700 });
-      writeFileSync(draft, writeJson(cached), { mode: 0o600 });
+      writeFileSync(draft, text, { mode: 0o600 });
       renameSync(draft, this.path);
     } catch {
       // The next start is merely slower.

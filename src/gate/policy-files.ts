@@ -46,7 +46,8 @@ function sight(path: string): Sighting & { text?: string; failure?: string } {
     const text = readText(path, stats);
     return { stats, racy, digest: sha256(text), text };
   } catch (error) {
-    return { stats, racy, digest: undefined, failure: messageOf(error) };
+    // The failure may pass with no change to the file, as running out of descriptors does.
+    return { stats, racy: true, digest: undefined, failure: messageOf(error) };
   }
 }
 

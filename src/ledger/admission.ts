@@ -1,9 +1,10 @@
+import { isDeepStrictEqual } from "node:util";
 import type { ApprovalLimits, RunLimits } from "../base/call.ts";
 import { type Decision, decide, denial, type Finding, strictest, type Verdict } from "../base/decision.ts";
 import { mergeCharges, overspending, type RunCharge, spend } from "./budgets.ts";
 import { record } from "./chain.ts";
 import { type Credit, findContinuation, useContinuation } from "./continuations.ts";
-import { countAllowed, countRefusal, countSetback } from "./halt.ts";
+import { countAllowed, countRefusal, countSetback, TOGETHER } from "./halt.ts";
 import type { DecisionContent } from "./record.ts";
 import {
   answersAll,
@@ -15,12 +16,16 @@ import {
   openRequests,
 } from "./requests.ts";
 import { renewLeases } from "./runs.ts";
-import { barriers, type Lineage, lineageOf, runById, settleObstacle } from "./standing.ts";
-import type { Tx } from "./tables.ts";
+import { barriers, lineageOf, runById, settleObstacle } from "./standing.ts";
+import type { PolicyOrigin, Tx } from "./tables.ts";
 
 /** A call that the engine has judged, in the form in which the ledger may keep it. */
 export interface Entry {
   run: string;
+  /** Where the policies of the run's ancestors were read, nearest first. */
+  inherited?: readonly PolicyOrigin[] | undefined;
+  /** A digest that tells apart servers which have no name. */
+  upstream?: string | undefined;
   /** What the record shows of the call. */
   shown: Pick<DecisionContent, "tool" | "server" | "args" | "cwd" | "context" | "rule" | "policy">;
   findings: readonly Finding[];
@@ -58,9 +63,14 @@ interface Resolution {
 const denies = ({ action, observed }: Finding) => action === "deny" && !observed;
 const asks = ({ action, observed }: Finding) => action === "ask" && !observed;
 
-/** Decides one call against the run's state, its approvals and its budgets, and records the decision. */
-export function settle(tx: Tx, entry: Entry, now: number): Settlement {
+/**
+ * Decides one call against the run's state, its approvals and its budgets, and records the decision.
+ * Does nothing if an ancestor has since come under another policy, by which the call must first be judged.
+ */
+export function settle(tx: Tx, entry: Entry, now: number): Settlement | undefined {
   const lineage = lineageOf(tx, entry.run);
+  if (entry.inherited?.some((origin, index) => !isDeepStrictEqual(origin, lineage[index + 1]?.policy)))
+    return undefined;
   const obstacle = settleObstacle(tx, lineage, now);
   const { tool, server, args, cwd, context, rule, policy } = entry.shown;
   const barring = barriers(lineage, obstacle, server, tool);
@@ -91,7 +101,8 @@ export function settle(tx: Tx, entry: Entry, now: number): Settlement {
     ...basis,
   });
 
-  if (verdict === "allow") noteAllowed(tx, lineage, tool, now);
+  if (verdict === "allow") countAllowed(tx, lineage[0], tool);
+  if (verdict !== "deny") renewLeases(tx, lineage, now);
   return { decision, seq, credit, counted: verdict === "deny" && !obstacle && noteRefused(tx, entry, findings, now) };
 }
 
@@ -152,7 +163,14 @@ function consult(tx: Tx, entry: Entry, asked: Finding[], now: number): Resolutio
   }
 
   const { tool, server } = entry.shown;
-  const asking = { run: entry.run, tool, server, asks: asked, spends: entry.charges.length > 0 };
+  const asking = {
+    run: entry.run,
+    tool,
+    server,
+    upstream: entry.upstream,
+    asks: asked,
+    spends: entry.charges.length > 0,
+  };
   const grant = coveringGrant(tx, asking, now);
   if (fits && !grant) return { findings: asked, basis: { request: request.id } };
   if (request) moveRequest(tx, request, grant ? "spent" : "revoked");
@@ -163,13 +181,11 @@ function consult(tx: Tx, entry: Entry, asked: Finding[], now: number): Resolutio
     return { findings: [{ ...denial("needs_human", "run", message), retry: "later" }] };
   }
   const expiresAt = now + (entry.limits?.approvals.expires ?? 0);
-  const draft = { ...asking, fingerprint, halts: entry.limits?.run.halt !== undefined, createdAt: now, expiresAt };
+  // Even with no wait, calls that are settled in one moment were in flight together.
+  const heldUntil = now + (entry.limits?.approvals.wait || 1);
+  const halts = entry.limits?.run.halt !== undefined;
+  const draft = { ...asking, fingerprint, halts, createdAt: now, heldUntil, expiresAt };
   return { findings: asked, basis: { request: createRequest(tx, draft, entry.wholeCall()).id } };
-}
-
-function noteAllowed(tx: Tx, lineage: Lineage, tool: string, now: number): void {
-  countAllowed(tx, lineage[0], tool);
-  renewLeases(tx, lineage, now);
 }
 
 function noteRefused(
@@ -180,9 +196,10 @@ function noteRefused(
 ): boolean {
   const halt = limits?.run.halt;
   if (!halt) return false;
-  countRefusal(tx, runById(tx, run), shown.tool, halt.denials, arrivedAt, now);
+  const flight = { from: arrivedAt, until: now + TOGETHER };
+  countRefusal(tx, runById(tx, run), shown.tool, halt.denials, flight, now);
   if (findings.some((finding) => finding.code === "budget_exceeded" && denies(finding))) {
-    countSetback(tx, runById(tx, run), shown.tool, arrivedAt, now);
+    countSetback(tx, runById(tx, run), shown.tool, flight, now);
   }
   return true;
 }

@@ -68,9 +68,9 @@ function createGrant(tx: Tx, request: Request, duration: number, act: Act): Gran
     const why = request.spends ? "spends from a budget" : "asks for a reason that needs a fresh look each time";
     throw new GatelatchError("refused", `Request \`${request.id}\` ${why}, so it can only be approved once.`);
   }
-  const { run, tool, server, asks } = request;
+  const { run, tool, server, upstream, asks } = request;
   const scopes = [...new Set(asks.map(({ scope }) => scope as string))];
-  const grant = { ...act, id: request.id, run, tool, server, scopes, expiresAt: act.at + duration };
+  const grant = { ...act, id: request.id, run, tool, server, upstream, scopes, expiresAt: act.at + duration };
   tx.put("grant", grant.id, grant, run);
   return grant;
 }
@@ -81,7 +81,8 @@ export function reject(tx: Tx, id: string, act: Act): Request {
   const expiresAt = act.at + (request.expiresAt - request.createdAt);
   moveRequest(tx, { ...request, expiresAt }, "rejected", act);
   const run = recordAnswer(tx, "reject", request, act);
-  if (request.halts) countSetback(tx, run, request.tool, request.createdAt, act.at);
+  const flight = { from: request.createdAt, until: Math.min(act.at, request.heldUntil) };
+  if (request.halts) countSetback(tx, run, request.tool, flight, act.at);
   return request;
 }
 

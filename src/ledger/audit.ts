@@ -1,6 +1,7 @@
 import { GatelatchError } from "../base/errors.ts";
 import type { Head, StoredRecord } from "../stores/store.ts";
 import { enact, gateRow, headOf, linkHash, ORIGIN } from "./chain.ts";
+import { Restraints } from "./consistency.ts";
 import type { Ledger } from "./ledger.ts";
 import { forgetRequests } from "./requests.ts";
 import type { View } from "./tables.ts";
@@ -50,7 +51,11 @@ export async function verify(ledger: Ledger, checkpoint?: Checkpoint): Promise<V
   const anchors = () =>
     ledger.read((view) => new Map(chainsOf(view).map(({ id }) => [id, view.get("anchor", id) ?? ORIGIN])));
   const prunedIn = (heads: Map<string, Head>) => [...heads.values()].reduce((sum, { seq }) => sum + seq, 0);
-  const { id, chains } = await ledger.read((view) => ({ id: gateRow(view).ledger, chains: chainsOf(view) }));
+  const { id, chains, restraints } = await ledger.read((view) => ({
+    id: gateRow(view).ledger,
+    chains: chainsOf(view),
+    restraints: new Restraints(view),
+  }));
   if (checkpoint && checkpoint.ledger !== id) {
     const message = "The checkpoint is of another ledger: this one has been replaced, or the wrong file was given.";
     return { ok: false, records: 0, chains: chains.length, pruned: 0, faults: [{ message }] };
@@ -74,6 +79,7 @@ export async function verify(ledger: Ledger, checkpoint?: Checkpoint): Promise<V
     for (const stored of page) {
       const fault = linkFault(heads.get(stored.chain) ?? ORIGIN, stored);
       if (fault) report(stored.chain, stored.seq, fault);
+      else restraints.note(stored);
       compareWithCheckpoint(stored.chain, stored);
       heads.set(stored.chain, stored);
     }
@@ -88,6 +94,8 @@ export async function verify(ledger: Ledger, checkpoint?: Checkpoint): Promise<V
     const seq = heads.get(chain)?.seq ?? 0;
     if (seq < length) report(chain, seq + 1, `The chain was cut: it ends at record ${seq}, and had reached ${length}.`);
   }
+  // Where records are missing, so may be the one that lifted a restraint.
+  if (faults.length === 0) for (const { chain, seq, message } of restraints.mismatches()) report(chain, seq, message);
   const latest = await anchors();
   // A prune that ran meanwhile looks like a removal.
   if (faults.length > 0 && prunedIn(latest) !== pruned) return verify(ledger, checkpoint);

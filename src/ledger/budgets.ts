@@ -5,7 +5,10 @@ import { formatDuration } from "../base/duration.ts";
 import type { Budget, Spending, Tx, View } from "./tables.ts";
 
 const WINDOWS: Record<Period, number> = { run: Number.POSITIVE_INFINITY, minute: 60e3, hour: 3600e3, day: 86_400e3 };
-/** Spends in one slice of a window are kept as one amount, which leaves the window when the last of them does. */
+/**
+ * This many spends in a window are kept one by one. Further ones that fall in one slice of it are kept as one amount,
+ * which leaves the window when the last of them does.
+ */
 const SLICES = 120;
 
 /** A charge, with the run whose policy raised it. */
@@ -53,8 +56,8 @@ export function overspending(view: View | undefined, charge: RunCharge, now: num
   const spending = view ? spendingIn(view, keyOf(budget, per, run), per, now) : [];
   const left = leftOf(limit, spending);
   if (compareDecimals(amount, left) <= 0) return undefined;
-  const freeing = spending.find((_, index) => compareDecimals(amount, leftOf(limit, spending.slice(index + 1))) <= 0);
-  const wait = freeing && per !== "run" ? freeing[0] + WINDOWS[per] - now : undefined;
+  const blockedFrom = per === "run" ? undefined : lastInTheWay(spending, subtractDecimals(limit, amount));
+  const wait = blockedFrom === undefined ? undefined : blockedFrom + WINDOWS[per] - now;
   const advice =
     wait === undefined
       ? "Spend no more than is left, or ask the operator to raise the limit."
@@ -67,14 +70,26 @@ export function overspending(view: View | undefined, charge: RunCharge, now: num
   };
 }
 
+/** The time of the newest spend that must leave the window for the rest to fit in `room`, if waiting can help. */
+function lastInTheWay(spending: Spending, room: string): number | undefined {
+  if (compareDecimals(room, "0") < 0) return undefined;
+  let left = room;
+  return spending.findLast(([, amount]) => {
+    left = subtractDecimals(left, amount);
+    return compareDecimals(left, "0") < 0;
+  })?.[0];
+}
+
 export function spend(tx: Tx, { budget, amount, per, run }: RunCharge, now: number): void {
   const key = keyOf(budget, per, run);
   const spending = spendingIn(tx, key, per, now);
   const slice = (at: number) => Math.floor(at / (WINDOWS[per] / SLICES));
   const last = spending.at(-1);
-  if (last && slice(last[0]) >= slice(now))
-    spending.splice(-1, 1, [Math.max(now, last[0]), addDecimals(last[1], amount)]);
-  else spending.push([now, amount]);
+  // A clock that was put back must not let a spend leave before those made earlier.
+  const at = Math.max(now, last?.[0] ?? now);
+  const joins = last && (per === "run" || (spending.length >= SLICES && slice(last[0]) === slice(at)));
+  if (joins) spending.splice(-1, 1, [at, addDecimals(last[1], amount)]);
+  else spending.push([at, amount]);
   tx.put("spending", key, spending);
   tx.sync();
 }

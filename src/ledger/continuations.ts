@@ -1,5 +1,5 @@
 import type { Finding } from "../base/decision.ts";
-import { answersAll } from "./requests.ts";
+import { answersAll, forgetRequests } from "./requests.ts";
 import type { Continuation, Tx, View } from "./tables.ts";
 
 // A server may answer a call by asking for input, and the client then sends the call again. That retry is judged in
@@ -10,9 +10,10 @@ const MAX_ROUNDS = 16;
 /** What the first leg of a call used up, and so what a later leg need not. */
 export type Credit = Pick<Continuation, "fingerprint" | "asks" | "round" | "expiresAt">;
 
-export function openContinuation(tx: Tx, run: string, seq: number, credit: Credit, token: string): void {
+export function openContinuation(tx: Tx, run: string, seq: number, credit: Credit, token: string, now: number): void {
   const id = `${run}/${seq}`;
   if (credit.round >= MAX_ROUNDS || tx.get("continuation", id)) return;
+  forgetRequests(tx, run, now);
   tx.put("continuation", id, { ...credit, id, run, seq, token, used: false }, run);
 }
 

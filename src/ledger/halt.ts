@@ -1,6 +1,6 @@
 import { plural } from "../base/text.ts";
 import { enact, saveRun } from "./chain.ts";
-import type { Run, Streak, Tx } from "./tables.ts";
+import type { Flight, Run, Streak, Tx } from "./tables.ts";
 
 /**
  * Calls sent together reach the gate a moment apart, and must count once. So the gate keeps a counted refusal back
@@ -12,10 +12,9 @@ const MAX_SETBACKS = 3;
 const MAX_TOOLS = 100;
 
 /** The streak with one more, or undefined if this call was in flight with the last one counted. */
-function lengthen(streak: Streak | undefined, tool: string, arrivedAt: number, now: number): Streak | undefined {
-  const clockWentBack = streak !== undefined && streak.until > now + TOGETHER;
-  if (streak && arrivedAt < streak.until && !clockWentBack) return undefined;
-  return { tool, count: (streak?.count ?? 0) + 1, until: now + TOGETHER };
+function lengthen(streak: Streak | undefined, tool: string, flight: Flight): Streak | undefined {
+  if (streak && flight.from < streak.until && streak.from < flight.until) return undefined;
+  return { tool, count: (streak?.count ?? 0) + 1, ...flight };
 }
 
 function saveOrHalt(tx: Tx, run: Run, now: number, reason: string | false): void {
@@ -23,9 +22,9 @@ function saveOrHalt(tx: Tx, run: Run, now: number, reason: string | false): void
   else enact(tx, { ...run, paused: { at: now, by: "halt", reason } }, now, { kind: "pause", by: "halt", reason });
 }
 
-export function countRefusal(tx: Tx, run: Run, tool: string, limit: number, arrivedAt: number, now: number): void {
+export function countRefusal(tx: Tx, run: Run, tool: string, limit: number, flight: Flight, now: number): void {
   const before = run.strikes.find((strike) => strike.tool === tool);
-  const streak = lengthen(before, tool, arrivedAt, now);
+  const streak = lengthen(before, tool, flight);
   if (!streak) return;
   const strikes = [...run.strikes.filter((strike) => strike !== before).slice(1 - MAX_TOOLS), streak];
   const reason = streak.count >= limit && `halted after ${plural(streak.count, "refusal")} of \`${tool}\``;
@@ -33,8 +32,8 @@ export function countRefusal(tx: Tx, run: Run, tool: string, limit: number, arri
 }
 
 /** Counts a rejection or a budget refusal. */
-export function countSetback(tx: Tx, run: Run, tool: string, arrivedAt: number, now: number): void {
-  const setbacks = lengthen(run.setbacks, tool, arrivedAt, now);
+export function countSetback(tx: Tx, run: Run, tool: string, flight: Flight, now: number): void {
+  const setbacks = lengthen(run.setbacks, tool, flight);
   if (!setbacks) return;
   const reason =
     setbacks.count >= MAX_SETBACKS && `halted after ${setbacks.count} rejections or budget refusals in a row`;

@@ -3,6 +3,8 @@ import type { RecordQuery, Store, StoredRecord } from "../stores/store.ts";
 import { DamageError, enact, GATE, gateRow, newId } from "./chain.ts";
 import type { Tables, Tx, View } from "./tables.ts";
 
+export type { StoredRecord };
+
 const PAGE = 5000;
 
 /** Runs the rules in this folder against a store, and gives them the time. */

@@ -1,5 +1,5 @@
 import { toViolation, type Violation } from "../base/decision.ts";
-import { parseJson } from "../base/json/parse.ts";
+import { parseWrittenJson } from "../base/json/parse.ts";
 import type { Json, JsonObject } from "../base/json/value.ts";
 import { budgetLeft } from "./budgets.ts";
 import { isGrantable, isOpen } from "./requests.ts";
@@ -38,7 +38,7 @@ export function pendingRequests(view: View, now: number, runId?: string): Pendin
       run: lineage[0].name,
       tool,
       server,
-      ...(parseJson(view.get("call", id) ?? "") as { args: JsonObject }),
+      ...(parseWrittenJson(view.get("call", id) ?? "") as { args: JsonObject }),
       violations: request.asks.map(toViolation),
       fingerprint,
       grantable: isGrantable(request),

@@ -44,7 +44,8 @@ export interface ActContent {
     | "approve"
     | "reject"
     | "revoke"
-    | "prune";
+    | "prune"
+    | "unreadable";
   by: string;
   reason?: string | undefined;
   parent?: string | undefined;

@@ -53,7 +53,7 @@ export function forgetRequests(tx: Tx, run: string, expiredBy = Number.POSITIVE_
   }
 }
 
-type Asking = Pick<Request, "run" | "tool" | "server" | "asks" | "spends">;
+type Asking = Pick<Request, "run" | "tool" | "server" | "upstream" | "asks" | "spends">;
 
 export function isGrantable({ asks, spends }: Asking): boolean {
   return !spends && asks.every(({ scope }) => scope !== undefined);
@@ -64,10 +64,11 @@ export function coveringGrant(view: View, asking: Asking, now: number): Grant | 
   return view
     .list("grant", asking.run)
     .find(
-      ({ tool, server, scopes, expiresAt }) =>
+      ({ tool, server, upstream, scopes, expiresAt }) =>
         now < expiresAt &&
         tool === asking.tool &&
         server === asking.server &&
+        upstream === asking.upstream &&
         asking.asks.every(({ scope }) => scopes.includes(scope as string)),
     );
 }

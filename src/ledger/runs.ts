@@ -156,6 +156,12 @@ export function resume(tx: Tx, name: string | undefined, { at, by }: Act): strin
 }
 
 export function setClip(tx: Tx, name: string, tool: string, clip: boolean, { at, by, reason }: Act): void {
+  if (!/^[^\s*](?:[^*]*[^\s*])?$/.test(tool)) {
+    throw new GatelatchError(
+      "bad_usage",
+      "Name one tool, as NAME or SERVER/NAME, with no `*`. `pause` stops them all.",
+    );
+  }
   const run = livingRun(tx, name, at);
   const others = run.clipped.filter((clipped) => clipped.toLowerCase() !== tool.toLowerCase());
   if (!clip && others.length === run.clipped.length) {

@@ -116,10 +116,11 @@ export function barriers(
  * Why work that was already admitted must stop, or else the time at which that may next change.
  * An idle lease stops nothing: the run may have been idle only because one call is slow.
  */
-export function stopOf(view: View, lineage: Lineage, now: number): Obstacle | number {
+export function stopOf(lineage: Lineage, now: number): Obstacle | number {
   for (const run of lineage) {
-    const obstacle = obstacleOf(view, [run], now);
-    if (obstacle?.code === "killed" || obstacle?.code === "deadline_exceeded") return obstacle;
+    const ended = run.ended?.code === "lease_expired" ? undefined : run.ended;
+    const stop = ended ?? expiryOf(run, now, Number.NEGATIVE_INFINITY);
+    if (stop) return { ...stop, run };
   }
   return Math.min(...lineage.map(({ deadline }) => deadline?.at ?? Number.POSITIVE_INFINITY));
 }

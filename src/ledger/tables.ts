@@ -50,11 +50,16 @@ export interface Run extends Chain {
   setbacks?: Streak | undefined;
 }
 
-export interface Streak {
+/** The time from a call's arrival to its answer. */
+export interface Flight {
+  from: number;
+  until: number;
+}
+
+/** Its flight is that of the last call counted. */
+export interface Streak extends Flight {
   tool: string;
   count: number;
-  /** Calls that arrived before this were in flight together with the last one counted. */
-  until: number;
 }
 
 export interface Request {
@@ -63,11 +68,15 @@ export interface Request {
   fingerprint: string;
   tool: string;
   server?: string | undefined;
+  /** A digest that tells apart servers which have no name. */
+  upstream?: string | undefined;
   asks: Finding[];
   /** Whether the call takes from a budget, which rules out a grant. */
   spends: boolean;
   halts: boolean;
   createdAt: number;
+  /** When the call that opened it stops waiting. */
+  heldUntil: number;
   expiresAt: number;
   state: "pending" | "approved" | "rejected" | "spent" | "revoked";
   answer?: Act | undefined;
@@ -78,6 +87,7 @@ export interface Grant extends Act {
   run: string;
   tool: string;
   server?: string | undefined;
+  upstream?: string | undefined;
   scopes: string[];
   expiresAt: number;
 }

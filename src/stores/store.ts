@@ -18,7 +18,7 @@ export interface StoredRecord extends ChainedRecord {
 /** A consistent view of the store. `Tables` maps each kind of row to its JSON shape. Rows must not be mutated. */
 export interface Reader<Tables> {
   get<Kind extends keyof Tables & string>(kind: Kind, key: string): Tables[Kind] | undefined;
-  /** Every row of a kind, or only those that were put with this owner. */
+  /** Every row of a kind, or only those that were put with this owner, in the order in which they were first put. */
   list<Kind extends keyof Tables & string>(kind: Kind, owner?: string): Tables[Kind][];
   head(chain: string): Head | undefined;
   record(chain: string, seq: number): ChainedRecord | undefined;

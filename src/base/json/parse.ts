@@ -20,10 +20,19 @@ export class JsonError extends Error {
  * Messages never quote the text, which may hold a secret.
  */
 export function parseJson(text: string): Json {
-  const { members, inexact } = survey(text);
+  const { members, inexact } = survey(text, MAX_DEPTH, MAX_NUMBER_LENGTH);
   const value = parseNative(text);
   // JSON.parse keeps one of each set of duplicates, so any duplicate leaves fewer keys than the text had.
   if (countKeys(value) !== members) throw new JsonError("ambiguous", "an object has the same key twice");
+  return restoreNumbers(value, text, inexact);
+}
+
+/** Reads back what `writeJson` wrote. That may be past the limits: `1e20` is longer when it is spelt out. */
+export function parseWrittenJson(text: string): Json {
+  return restoreNumbers(parseNative(text), text, survey(text, Infinity, Infinity).inexact);
+}
+
+function restoreNumbers(value: Json, text: string, inexact: Range[]): Json {
   return inexact.length === 0 ? value : withExactNumbers(value, parseNative(quoteNumbers(text, inexact)));
 }
 
@@ -40,7 +49,7 @@ type Range = [start: number, end: number];
 
 const isDigit = (code: number): boolean => code >= 0x30 && code <= 0x39;
 
-function survey(text: string): { members: number; inexact: Range[] } {
+function survey(text: string, maxDepth: number, maxNumber: number): { members: number; inexact: Range[] } {
   const inexact: Range[] = [];
   let members = 0;
   let depth = 0;
@@ -50,7 +59,7 @@ function survey(text: string): { members: number; inexact: Range[] } {
     else if (code === COLON) members++;
     else if (closes(code)) depth--;
     else if (opens(code)) {
-      if (++depth > MAX_DEPTH) throw new JsonError("limit", `nested more than ${MAX_DEPTH} levels deep`);
+      if (++depth > maxDepth) throw new JsonError("limit", `nested more than ${maxDepth} levels deep`);
     } else if (isDigit(code) || code === 0x2d) {
       const start = at;
       let exponent = false;
@@ -59,7 +68,7 @@ function survey(text: string): { members: number; inexact: Range[] } {
         else if (!isDigit(next) && next !== 0x2e && next !== 0x2d && next !== 0x2b) break;
       }
       const length = at + 1 - start;
-      if (length > MAX_NUMBER_LENGTH) throw new JsonError("limit", `a number is over ${MAX_NUMBER_LENGTH} characters`);
+      if (length > maxNumber) throw new JsonError("limit", `a number is over ${maxNumber} characters`);
       // A double holds any 15 digits.
       if ((exponent || length > 15) && readNumber(text.slice(start, at + 1)) instanceof ExactNumber) {
         inexact.push([start, at + 1]);

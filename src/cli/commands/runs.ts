@@ -1,5 +1,6 @@
 import { GatelatchError } from "../../base/errors.ts";
 import { plural, visible } from "../../base/text.ts";
+import { maskText } from "../../engine/secrets/mask.ts";
 import type { RunStatus } from "../../gate/operator.ts";
 import { operate } from "../operate.ts";
 import { jsonLine, paint, print, timeLeft, toolLabel } from "../output.ts";
@@ -85,7 +86,8 @@ export async function resume(run: string | undefined, { all }: { all?: boolean }
 
 export async function clip(run: string, tool: string, { undo }: { undo?: boolean }): Promise<void> {
   await operate((operator) => (undo ? operator.unclip(run, tool) : operator.clip(run, tool)));
-  print(undo ? `Gave ${visible(tool)} back to ${run}.` : `Took ${visible(tool)} away from ${run} and its descendants.`);
+  const shown = visible(maskText(tool));
+  print(undo ? `Gave ${shown} back to ${run}.` : `Took ${shown} away from ${run} and its descendants.`);
 }
 
 export async function kill(run: string, { reason }: { reason?: string }): Promise<void> {

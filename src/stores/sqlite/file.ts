@@ -2,12 +2,17 @@ import fs from "node:fs";
 import { join } from "node:path";
 import { GatelatchError, messageOf } from "../../base/errors.ts";
 import { Connection } from "./connection.ts";
+import { assertPrivate, statOf, unavailable, warnIfShared } from "./safety.ts";
 import { APPLICATION_ID, MIGRATIONS } from "./schema.ts";
 
 const MARKER = "Gatelatch keeps its ledger here. This file lets it tell a lost ledger from a first start.\n";
 // Each commit rewrites at least two pages, so small pages make small commits cheaper.
 const PAGE_SIZE = 2048;
 const CHECKPOINT_PAGES = 8000;
+/** A process that finds the ledger unused reads the whole write-ahead log, so none leaves more than this behind. */
+const MAX_LOG_LEFT = 512 << 10;
+/** Milliseconds between looks at what else could have changed in the folder. No process starts as quickly. */
+const SURVEY_INTERVAL = 10;
 
 /** The ledger's files: made once, private to their owner, and refused if they are ever lost or swapped. */
 export class LedgerFile {
@@ -16,7 +21,11 @@ export class LedgerFile {
   private readonly path: string;
   private readonly migrations: readonly string[];
   private readonly log: number;
+  private readonly index: number | undefined;
   private seen: fs.Stats;
+  private logSize = 0;
+  private surveyedAt = 0;
+  private synced = false;
 
   constructor(folder: string, migrations = MIGRATIONS) {
     this.folder = folder;
@@ -29,6 +38,7 @@ export class LedgerFile {
       this.migrate();
       // SQLite keeps no locks on this file, so a second descriptor cannot release them.
       this.log = fs.openSync(`${this.path}-wal`, "r+");
+      this.index = statOf(`${this.path}-shm`)?.ino;
     } catch (error) {
       throw this.explain(error);
     }
@@ -36,11 +46,15 @@ export class LedgerFile {
 
   /** An open connection goes on using deleted files, where no other process's `kill` could reach it. */
   assertInPlace(): void {
-    const now = fs.statSync(this.path, { throwIfNoEntry: false });
-    if (now?.ino !== this.seen.ino || fs.fstatSync(this.log).nlink === 0) throw this.damaged("was deleted or replaced");
+    const now = statOf(this.path);
+    const log = fs.fstatSync(this.log);
+    if (now?.ino !== this.seen.ino || log.nlink === 0) throw this.damaged("was deleted or replaced");
     if (now.size < this.seen.size) throw this.damaged("was cut short");
-    if (now.mode !== this.seen.mode) assertPrivate(this.path, now);
+    assertPrivate(this.path, now);
+    if (now.mtimeMs !== this.seen.mtimeMs || log.size < this.logSize) this.reread();
+    if (performance.now() - this.surveyedAt > SURVEY_INTERVAL) this.survey(log);
     this.seen = now;
+    this.logSize = log.size;
   }
 
   assertFormat(): void {
@@ -55,9 +69,20 @@ export class LedgerFile {
   /** What `synchronous = FULL` does, for one commit, and after the write lock has been released. */
   sync(): void {
     fs.fdatasyncSync(this.log);
+    this.synced = true;
   }
 
   close(): void {
+    try {
+      // libsql does not do this on closing. Without it the log would grow for ever under short-lived processes, and a
+      // kill would be in the log alone. It gives way at once to any process that is using the ledger.
+      if (this.synced || fs.fstatSync(this.log).size > MAX_LOG_LEFT) {
+        this.assertInPlace();
+        this.connection.exec("PRAGMA wal_checkpoint(TRUNCATE)");
+      }
+    } catch {
+      // Everything is committed, and whoever opens the ledger next meets the failure.
+    }
     fs.closeSync(this.log);
     this.connection.close();
   }
@@ -72,16 +97,41 @@ export class LedgerFile {
   explain(error: unknown): GatelatchError {
     if (error instanceof GatelatchError) return error;
     const message = messageOf(error);
-    if (/malformed|not a database|no such table|corrupt/i.test(message)) return this.damaged(`is damaged (${message})`);
+    // The parser's own message quotes what it read.
+    if (error instanceof SyntaxError) return this.damaged("is damaged (a row is not JSON)");
+    if (/malformed|not a database|no such (?:table|column)|corrupt/i.test(message))
+      return this.damaged(`is damaged (${message})`);
     const advice = /locked|busy/i.test(message)
       ? "Another program holds its lock; close that program and try again."
       : "Check that its folder is yours, writable and on a local disk with free space.";
     return unavailable(`The ledger ${this.path} cannot be used (${message}). ${advice}`);
   }
 
+  /** The files usually change by a checkpoint. If it was something else, the pages held in memory would hide it. */
+  private reread(): void {
+    this.connection.exec("PRAGMA shrink_memory");
+    this.assertIsLedger();
+    try {
+      this.connection.get("SELECT (SELECT max(position) FROM records), count(*) FROM revision");
+    } catch (error) {
+      throw /I\/O error/.test(messageOf(error)) ? this.damaged("was cut short") : error;
+    }
+  }
+
+  /** Processes that do not share one index of the log overwrite each other's commits. */
+  private survey(log: fs.Stats): void {
+    const index = statOf(`${this.path}-shm`);
+    if (index?.ino !== this.index) throw this.damaged("lost its `-shm` file while in use");
+    assertPrivate(this.folder, statOf(this.folder));
+    assertPrivate(`${this.path}-wal`, log);
+    assertPrivate(`${this.path}-shm`, index);
+    this.surveyedAt = performance.now();
+  }
+
   private findOrCreate(): fs.Stats {
     fs.mkdirSync(this.folder, { recursive: true, mode: 0o700 });
-    assertPrivate(this.folder, fs.statSync(this.folder));
+    assertPrivate(this.folder, statOf(this.folder));
+    warnIfShared(this.folder);
     const marker = join(this.folder, "ledger.marker");
     // Read before the ledger is looked for, since another process may be creating both.
     const marked = fs.existsSync(marker);
@@ -93,9 +143,7 @@ export class LedgerFile {
     const stats = fs.statSync(this.path);
     if (stats.size < PAGE_SIZE) throw this.damaged(stats.size === 0 ? "is empty" : "is damaged");
     assertPrivate(this.path, stats);
-    for (const suffix of ["-wal", "-shm"]) {
-      assertPrivate(this.path + suffix, fs.statSync(this.path + suffix, { throwIfNoEntry: false }));
-    }
+    for (const suffix of ["-wal", "-shm"]) assertPrivate(this.path + suffix, statOf(this.path + suffix));
     if (!marked) fs.writeFileSync(marker, MARKER, { mode: 0o600 });
     return stats;
   }
@@ -123,7 +171,7 @@ export class LedgerFile {
   }
 
   private migrate(): void {
-    if (this.pragma("application_id") !== APPLICATION_ID) throw this.damaged("is not a Gatelatch ledger");
+    this.assertIsLedger();
     // A ledger restored from `VACUUM INTO` comes back in another journal mode.
     this.connection.exec("PRAGMA journal_mode = WAL");
     if (this.pragma("user_version") === this.migrations.length) return;
@@ -137,25 +185,11 @@ export class LedgerFile {
     });
   }
 
+  private assertIsLedger(): void {
+    if (this.pragma("application_id") !== APPLICATION_ID) throw this.damaged("is not a Gatelatch ledger");
+  }
+
   private pragma(name: string): number {
     return this.connection.get<[number]>(`PRAGMA ${name}`)?.[0] ?? 0;
   }
-}
-
-function assertPrivate(path: string, stats: fs.Stats | undefined): void {
-  // Windows has no mode bits; there the profile folder's access list keeps other users out.
-  if (!stats || !process.geteuid) return;
-  if (stats.uid !== process.geteuid()) {
-    throw unavailable(`${path} belongs to another user. Run as that user, or set GATELATCH_HOME to your own folder.`);
-  }
-  if (stats.mode & 0o022) {
-    const mode = stats.isDirectory() ? 700 : 600;
-    throw unavailable(
-      `Other users can write ${path}. Run \`chmod ${mode}\` on it, then \`gatelatch verify\` to check the records.`,
-    );
-  }
-}
-
-function unavailable(message: string): GatelatchError {
-  return new GatelatchError("store_unavailable", message);
 }

@@ -1,7 +1,7 @@
 import { GatelatchError } from "../../base/errors.ts";
 import type { ChainedRecord, Reader, RecordQuery, Store, StoredRecord, Transaction } from "../store.ts";
 import { Cache, CachedTransaction } from "./cache.ts";
-import type { Value } from "./connection.ts";
+import { text, type Value } from "./connection.ts";
 import { LedgerFile } from "./file.ts";
 import { SqlTransaction } from "./transaction.ts";
 
@@ -17,6 +17,14 @@ function appendStatement(count: number): string {
     "INSERT INTO records (chain, seq, body, hash) VALUES ((SELECT ? FROM revision WHERE number = ?), ?, ?, ?)" +
     ", (?, ?, ?, ?)".repeat(count - 1);
   return appendStatements[count];
+}
+
+/** The three texts come as one, because libsql takes far longer over each column than over its length. */
+type RecordRow = [position: number, seq: number, texts: string];
+
+function recordOf([position, seq, texts]: RecordRow): StoredRecord {
+  const [chain = "", hash = ""] = texts.split("\n", 2);
+  return { position, chain, seq, hash, body: texts.slice(chain.length + hash.length + 2) };
 }
 
 /** One SQLite file, shared by any number of processes. No lock is ever held across an `await`. */
@@ -66,15 +74,14 @@ export class SqliteStore<Tables> implements Store<Tables> {
       conditions.push("+chain IN (SELECT value FROM json_each(?))");
       values.push(JSON.stringify(chains));
     }
-    const sql = `SELECT position, chain, seq, body, hash FROM records WHERE ${conditions.join(" AND ")}
-                 ORDER BY position LIMIT ?`;
-    return this.query(() =>
-      this.file.connection.all<[number, string, number, string, string]>(sql, [...values, limit]),
-    ).map(([position, chain, seq, body, hash]) => ({ position, chain, seq, body, hash }));
+    const sql = `SELECT position, seq + 0, ${text("chain || char(10) || hash || char(10) || body")} FROM records
+                 WHERE ${conditions.join(" AND ")} ORDER BY position LIMIT ?`;
+    return this.query(() => this.file.connection.all<RecordRow>(sql, [...values, limit]).map(recordOf));
   }
 
   async faults(): Promise<string[]> {
-    const rows = this.query(() => this.file.connection.all<[string]>("PRAGMA integrity_check(10)"));
+    const sql = `SELECT ${text("integrity_check")} FROM pragma_integrity_check LIMIT 10`;
+    const rows = this.query(() => this.file.connection.all<[string]>(sql));
     return rows.flat().filter((fault) => fault !== "ok");
   }
 
@@ -130,7 +137,7 @@ export class SqliteStore<Tables> implements Store<Tables> {
   }
 
   private currentRevision(): number {
-    const row = this.file.connection.get<[number]>("SELECT number FROM revision");
+    const row = this.file.connection.get<[number]>("SELECT number + 0 FROM revision");
     if (!row) throw this.file.damaged("has been emptied");
     return row[0];
   }
@@ -146,6 +153,10 @@ export class SqliteStore<Tables> implements Store<Tables> {
 
   private assertUsable(): void {
     if (this.closed) throw new GatelatchError("store_unavailable", "The gate has been closed.");
-    this.file.assertInPlace();
+    try {
+      this.file.assertInPlace();
+    } catch (error) {
+      throw this.file.explain(error);
+    }
   }
 }

@@ -1,8 +1,9 @@
 import type { ChainedRecord, Head, Transaction } from "../store.ts";
 import type { Cache } from "./cache.ts";
-import type { Connection, Value } from "./connection.ts";
+import { type Connection, text, type Value } from "./connection.ts";
 
 const MAX_CACHED_BODY = 16_384;
+const BODIES = `SELECT ${text("body")} FROM rows WHERE kind = ?`;
 
 /** A rule's view of the database inside a SQL transaction. It keeps the cache in step with what it reads and writes. */
 export class SqlTransaction<Tables> implements Transaction<Tables> {
@@ -21,8 +22,7 @@ export class SqlTransaction<Tables> implements Transaction<Tables> {
   get<Kind extends keyof Tables & string>(kind: Kind, key: string): Tables[Kind] | undefined {
     let row = this.cache.rows(kind).get(key);
     if (row === undefined) {
-      const [body] =
-        this.connection.get<[string]>("SELECT body FROM rows WHERE kind = ? AND key = ?", [kind, key]) ?? [];
+      const [body] = this.connection.get<[string]>(`${BODIES} AND key = ?`, [kind, key]) ?? [];
       row = body === undefined ? null : JSON.parse(body);
       this.remember(kind, key, row, body);
     }
@@ -32,17 +32,14 @@ export class SqlTransaction<Tables> implements Transaction<Tables> {
   list<Kind extends keyof Tables & string>(kind: Kind, owner?: string): Tables[Kind][] {
     const bodies =
       owner === undefined
-        ? this.connection.all<[string]>("SELECT body FROM rows WHERE kind = ? ORDER BY rowid", [kind])
-        : this.connection.all<[string]>("SELECT body FROM rows WHERE kind = ? AND owner = ? ORDER BY rowid", [
-            kind,
-            owner,
-          ]);
+        ? this.connection.all<[string]>(`${BODIES} ORDER BY rowid`, [kind])
+        : this.connection.all<[string]>(`${BODIES} AND owner = ? ORDER BY rowid`, [kind, owner]);
     return bodies.map(([body]) => JSON.parse(body));
   }
 
   head(chain: string): Head | undefined {
     if (!this.freshHeads.has(chain)) {
-      const sql = "SELECT seq, hash FROM records WHERE chain = ? ORDER BY seq DESC LIMIT 1";
+      const sql = `SELECT seq + 0, ${text("hash")} FROM records WHERE chain = ? ORDER BY seq DESC LIMIT 1`;
       const row = this.connection.get<[number, string]>(sql, [chain]);
       this.cache.heads.set(chain, row ? { seq: row[0], hash: row[1] } : null);
       this.freshHeads.add(chain);
@@ -51,7 +48,7 @@ export class SqlTransaction<Tables> implements Transaction<Tables> {
   }
 
   record(chain: string, seq: number): ChainedRecord | undefined {
-    const sql = "SELECT body, hash FROM records WHERE chain = ? AND seq = ?";
+    const sql = `SELECT ${text("body")}, ${text("hash")} FROM records WHERE chain = ? AND seq = ?`;
     const row = this.connection.get<[string, string]>(sql, [chain, seq]);
     return row && { chain, seq, body: row[0], hash: row[1] };
   }
