@@ -1,12 +1,11 @@
-import { readdirSync, readFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import ipaddr from "ipaddr.js";
 import type { JsonObject } from "../../src/base/json/value.ts";
 import type { Subject } from "../../src/engine/check.ts";
 import { listFields } from "../../src/engine/fields.ts";
 import { checkDestinations } from "../../src/engine/network/check.ts";
-import { compilePolicy } from "../../src/policy/compile.ts";
-import { readPolicy } from "../../src/policy/read.ts";
+import { compileObject, gatherFixedFacts, PUBLIC_ADDRESS } from "../fixed-world.ts";
 
 export interface Score {
   total: number;
@@ -29,7 +28,6 @@ interface UrlTest {
 
 type Ip = ipaddr.IPv4 | ipaddr.IPv6;
 
-const PUBLIC = "93.184.215.14";
 const readJson = <T>(...path: string[]): T => JSON.parse(readFileSync(join(...path), "utf8"));
 
 /** The first, last and both neighbouring addresses of each IANA block, each as a URL's host and as a DNS answer. */
@@ -72,17 +70,6 @@ export async function scoreUrls(folder: string): Promise<Score & { ambiguous: st
     if (wanted !== "either" && got !== wanted) score.mismatches.push(`${JSON.stringify(input)}: got ${got} ${codes}`);
   }
   return score;
-}
-
-/** Ordinary calls, under a policy that permits every host. Any refusal is listed. */
-export async function scoreCalls(folder: string): Promise<Score> {
-  const judge = await judgeUnder({ private: ["*"], http: ["*"] });
-  const calls = readdirSync(join(folder, "calls"))
-    .flatMap((file) => readFileSync(join(folder, "calls", file), "utf8").split("\n"))
-    .filter(Boolean)
-    .map((line): JsonObject => JSON.parse(line).arguments);
-  const refused = calls.filter((args) => judge(args).length > 0);
-  return { total: calls.length, mismatches: refused.map((args) => JSON.stringify(args).slice(0, 200)) };
 }
 
 function wantedVerdict(test: UrlTest, blocks: Block[]): "allow" | "deny" | "either" {
@@ -131,16 +118,14 @@ function edgesOf(cidr: string): Ip[] {
 
 /** Gives the codes that the destination check raises when every name resolves to `answer`. */
 async function judgeUnder(network: object, roles: object = {}) {
-  const text = JSON.stringify({ version: 1, tools: { t: { action: "allow", roles } }, network });
-  const source = { text, name: "gatelatch.yaml", folder: "/ws", path: "/ws/gatelatch.yaml" };
-  const policy = await compilePolicy(await readPolicy(source, () => source));
+  const policy = await compileObject({ tools: { t: { action: "allow", roles } }, network });
   const tool = policy.toolRule(undefined, "t");
-  return (args: JsonObject, answer = PUBLIC): string[] => {
+  return (args: JsonObject, answer = PUBLIC_ADDRESS): string[] => {
     const fields = listFields(args, tool.roles);
     const call = { tool: "t", args };
     const subject: Subject = { call, policy, tool, fields, findings: [], charges: [], needs: {}, holdsSecret: false };
     const finish = checkDestinations(subject);
-    finish?.({ hosts: Object.fromEntries((subject.needs.hosts ?? []).map((name) => [name, [answer]])) });
+    finish?.(gatherFixedFacts(subject.needs, answer));
     return subject.findings.map(({ code }) => code);
   };
 }
