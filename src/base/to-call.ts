@@ -3,7 +3,7 @@ import { ExactNumber, isJsonObject, type Json, type JsonObject } from "./json/va
 import { closest } from "./suggest.ts";
 import { foldName } from "./text.ts";
 
-/** Says why a value is not a call, in words that follow "This is not a call: ". */
+/** Says why a value is not a call, as a clause with no capital or full stop. */
 export class CallError extends Error {
   override name = "CallError";
 }
@@ -11,10 +11,11 @@ export class CallError extends Error {
 const SETTING_KEYS = ["server", "cwd", "context"];
 const CALL_KEYS = ["name", "tool", "arguments", "args", ...SETTING_KEYS];
 const ENVELOPE_KEYS = ["jsonrpc", "id", "method", "params", "result", "error", ...SETTING_KEYS];
-const PARAMS_KEYS = ["name", "arguments", "uri", "_meta", "requestState", "inputResponses", "task"];
+const PARAMS_KEYS = ["name", "arguments", "uri", "requestState", "inputResponses"];
 /** Keys that are known to hold no arguments. */
-const LABELS = ["id", "_meta", "task", "requestState", "inputResponses"];
+const LABELS = ["id", "_meta", "task"];
 const LONGEST_SHOWN_KEY = 19;
+const ABSOLUTE = /^(?:[/\\]|[A-Za-z]:[/\\]|~(?:[/\\]|$))/;
 
 /**
  * The call in a `tools/call`, `resources/read` or `prompts/get` request, in `{ name, arguments }` or in
@@ -23,7 +24,9 @@ const LONGEST_SHOWN_KEY = 19;
 export function toCall(value: Json): Call {
   if (!isJsonObject(value)) throw new CallError('it is not an object such as `{ "name": "pay", "arguments": {} }`');
   const call = Object.hasOwn(value, "method") ? fromRequest(value) : fromParts(value);
-  return { ...call, server: optionalText(value, "server"), cwd: optionalText(value, "cwd"), context: value.context };
+  const cwd = optionalText(value, "cwd");
+  if (cwd !== undefined && !ABSOLUTE.test(cwd)) throw new CallError("`cwd` is relative; give the folder's full path");
+  return { ...call, server: optionalText(value, "server"), cwd, context: value.context };
 }
 
 function fromParts(parts: JsonObject): Call {

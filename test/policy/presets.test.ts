@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { PRESETS } from "../../src/policy/presets/index.ts";
+import { onTable } from "../engine/paths/support.ts";
 import { policyOf } from "../support/policy.ts";
 
 test.each([...PRESETS])("%s lists its tools, and every change that cannot be undone asks", async (name, { tools }) => {
@@ -39,4 +40,26 @@ test("a path on GitHub is not local, and a page on this machine asks", async () 
   expect(policy.toolRule(undefined, "get_file_contents").roles.get("path")).toBe("text");
   expect(policy.toolRule(undefined, "push_files").roles.get("files")).toBe("text");
   expect(policy.toolRule(undefined, "browser_navigate").loopback.value).toBe("ask");
+});
+
+test.each(["snapshot", "take_screenshot", "find", "console_messages", "network_requests"])(
+  "browser_%s saves a file unasked only inside roots",
+  async (name) => {
+    const judge = async (settings) => {
+      const { codes } = await onTable({}, { tools: {}, extends: { preset: "playwright", server: "web" }, ...settings });
+      const calls = [{}, { filename: "/ws/shots/a.png" }, { filename: "/ws/package.json" }];
+      return calls.map((args) => codes(`browser_${name}`, args, { server: "web" }));
+    };
+    expect(await judge({})).toEqual(["allow", "needs_human", "needs_human"]);
+    expect(await judge({ paths: { deny: ["*.pem"] } })).toEqual(["allow", "needs_human", "needs_human"]);
+    expect(await judge({ paths: { write: ["shots"] } })).toEqual(["allow", "allow", "path_outside_workspace"]);
+  },
+);
+
+test("a URL that is typed is text, and a page that is opened is only read", async () => {
+  const { codes } = await onTable({}, { tools: {}, extends: "playwright", paths: { read: ["."] } });
+  expect(codes("browser_type", { target: "e1", text: "http://10.0.0.5/" })).toBe("allow");
+  expect(codes("browser_fill_form", { fields: [{ name: "Site", value: "http://10.0.0.5/" }] })).toBe("allow");
+  expect(codes("browser_navigate", { url: "file:///ws/index.html" })).toBe("allow");
+  expect(codes("browser_navigate", { url: "file:///ws/.env" })).toBe("path_denied");
 });

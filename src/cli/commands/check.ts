@@ -16,7 +16,7 @@ import { stateFolder } from "../../gate/home.ts";
 import { LivePolicy } from "../../gate/live-policy.ts";
 import { policyPath } from "../options.ts";
 import { jsonLine, paintVerdict, print, printPaced, toolLabel, violationLine } from "../output.ts";
-import { badUsage, inputName, readHosts, readInput } from "./authoring/input.ts";
+import { badUsage, inputName, jsonProblem, readHosts, readInput } from "./authoring/input.ts";
 
 interface CheckOptions {
   policy: string;
@@ -65,7 +65,8 @@ function readCall({ text, line }: JsonRecord): Call | Decision {
     return toCall(parseJson(text));
   } catch (error) {
     if (!(error instanceof JsonError || error instanceof CallError)) throw error;
-    return decide([denial("bad_request", "tool", `The call on line ${line} cannot be read: ${error.message}.`)]);
+    const why = error instanceof JsonError ? jsonProblem(text, error) : error.message;
+    return decide([denial("bad_request", "tool", `The call on line ${line} cannot be read: ${why}.`)]);
   }
 }
 

@@ -12,7 +12,10 @@ export const badUsage = (message: string) => new GatelatchError("bad_usage", mes
 
 export const inputName = (path: string): string => (path === "-" ? "standard input" : path);
 
-/** The text of a file, or of standard input for `-`, with `\n` line endings. */
+/** A comment or a Markdown fence. No line of JSON starts so, and blanking one keeps the others' numbers. */
+const NOT_JSON = /(?<=^|\n)[ \t]*(?:#|\/\/|```)[^\n]*/g;
+
+/** The JSON text in a file, or in standard input for `-`, with `\n` line endings. */
 export async function readInput(path: string): Promise<string> {
   try {
     const decoder = new TextDecoder("utf-8", { fatal: true });
@@ -23,7 +26,7 @@ export async function readInput(path: string): Promise<string> {
       if (size > MAX_BYTES) throw new Error(`it is over ${MAX_BYTES >> 20} MiB; split it`);
       text += decoder.decode(chunk, { stream: true });
     }
-    return (text + decoder.decode()).replace(/\r\n?/g, "\n");
+    return (text + decoder.decode()).replace(/\r\n?/g, "\n").replace(NOT_JSON, "");
   } catch (error) {
     throw badUsage(`Cannot read ${inputName(path)}: ${explain(error)}.`);
   }
@@ -42,15 +45,23 @@ function explain(error: unknown): string {
   }
 }
 
+/** Why `text` is not JSON, with the slip behind it if that is a usual one. */
+export function jsonProblem(text: string, error: JsonError): string {
+  if (error.kind !== "syntax") return error.message;
+  if (/,\s*(?:[}\]]|$)/.test(text)) return `${error.message}; no comma may follow the last item`;
+  return /\{\s*[^\s"}]/.test(text) ? `${error.message}; keys and text take straight double quotes` : error.message;
+}
+
 /** A `--hosts` file: each name with its address, or a list of them. */
 export async function readHosts(path: string): Promise<Record<string, string[]>> {
   const problem = (what: string) =>
     badUsage(`${inputName(path)}: ${what}. A hosts file looks like { "api.example.com": ["93.184.215.14"] }.`);
+  const text = await readInput(path);
   let table: Json;
   try {
-    table = parseJson(await readInput(path));
+    table = parseJson(text);
   } catch (error) {
-    throw error instanceof JsonError ? problem(error.message) : error;
+    throw error instanceof JsonError ? problem(jsonProblem(text, error)) : error;
   }
   if (!isJsonObject(table)) throw problem("it is not an object");
   const isAddress = (value: Json): value is string => typeof value === "string" && isIP(value) !== 0;
