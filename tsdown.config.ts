@@ -14,9 +14,23 @@ const command = {
   ...common,
   format: "cjs",
   dts: false,
+  // The library's optional peers may not be installed.
+  deps: { ...common.deps, alwaysBundle: [/^@modelcontextprotocol\//] },
   checks: { legacyCjs: false },
   outputOptions: { entryFileNames: "[name].js", chunkFileNames: "cli/[name]-[hash].js", dynamicImportInCjs: false },
 } satisfies UserConfig;
+
+// dist/package.json marks `.js` as CommonJS, so the library is `.mjs`.
+const library = {
+  ...common,
+  format: "esm",
+  dts: true,
+  fixedExtension: true,
+  checks: { pluginTimings: false },
+  outputOptions: { chunkFileNames: "lib/parts/[name]-[hash].mjs" },
+} satisfies UserConfig;
+
+const ADAPTERS = ["ai", "langchain", "mcp", "openai-agents"];
 
 export default defineConfig([
   { ...command, entry: { cli: "src/cli/launcher.ts" } },
@@ -25,4 +39,13 @@ export default defineConfig([
     entry: { "cli/main": "src/cli/main.ts" },
     hooks: { "build:done": ({ options }) => finishCli(options.outDir) },
   },
+  {
+    ...library,
+    entry: {
+      "lib/index": "src/doors/library/index.ts",
+      ...Object.fromEntries(ADAPTERS.map((name) => [`lib/${name}`, `src/doors/library/adapters/${name}.ts`])),
+    },
+  },
+  // Built apart, so that it shares no part with code that needs Node.
+  { ...library, platform: "browser", entry: { "lib/engine": "src/engine/index.ts" } },
 ]);

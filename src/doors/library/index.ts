@@ -1,0 +1,18 @@
+export type { Code, Decision, Retry, Verdict, Violation } from "../../base/decision.ts";
+export { GatelatchError } from "../../base/errors.ts";
+export { explain } from "../../gate/explain.ts";
+export type { Incident, LogEntry, LogFilter, PendingRequest, RunStatus, Verification } from "../../gate/operator.ts";
+export { openGate } from "./open-gate.ts";
+export { type Operator, type OperatorOptions, openOperator } from "./open-operator.ts";
+export { RefusedError } from "./refused-error.ts";
+export type {
+  CallOutcome,
+  Execution,
+  Gate,
+  GateOptions,
+  Guarded,
+  GuardOptions,
+  PolicyInput,
+  ToolCall,
+  WaitOptions,
+} from "./types.ts";

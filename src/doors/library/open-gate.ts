@@ -1,0 +1,112 @@
+import { resolve } from "node:path";
+import { fileURLToPath } from "node:url";
+import type { Decision } from "../../base/decision.ts";
+import { GatelatchError } from "../../base/errors.ts";
+import { isJsonObject } from "../../base/json/value.ts";
+import { connectGate, type GivenPolicy } from "../../gate/connect.ts";
+import type { Admission } from "../../gate/run-gate.ts";
+import { isAbsentOrText, problemOf } from "./calls.ts";
+import { assertKnownOptions, badUsage } from "./options.ts";
+import { eitherSignal, Session } from "./session.ts";
+import { snapshot } from "./snapshot.ts";
+import {
+  CALL_OUTCOMES,
+  type Execution,
+  type Gate,
+  type GateOptions,
+  type GuardOptions,
+  type PolicyInput,
+} from "./types.ts";
+
+const GATE_OPTIONS = ["policy", "run", "parent", "server", "cwd", "home"];
+const GUARD_OPTIONS = ["server", "cwd", "context", "signal", "wait", "onHold"];
+
+const sessions = new WeakMap<Gate, Session>();
+
+/** Joins the run of this name, dead or alive, or starts it. */
+export async function openGate(options: GateOptions): Promise<Gate> {
+  assertKnownOptions("openGate", options, GATE_OPTIONS);
+  const { policy, run, parent, server, home } = options;
+  for (const [name, value] of Object.entries({ parent, server, home, cwd: options.cwd })) {
+    if (!isAbsentOrText(value)) throw badUsage(`\`${name}\` is empty or is not text. Correct it, or leave it out.`);
+  }
+  assertRunNamed(run);
+  const cwd = options.cwd && resolve(options.cwd);
+  const connection = await connectGate({ policy: givenPolicy(policy, cwd), run, parent, home });
+  return gateOver(await Session.open(connection, { server, cwd }));
+}
+
+/** For the adapters. The package does not export it. */
+export function sessionOf(gate: Gate): Session {
+  const session = sessions.get(gate);
+  if (!session) throw badUsage("The first argument is not a gate. Pass what `await openGate(…)` gave.");
+  return session;
+}
+
+/** Only closures lead from the gate to its session, so its holder cannot reach the ledger. */
+function gateOver(session: Session): Gate {
+  const unreported = new WeakMap<Decision, Admission>();
+  const gate: Gate = {
+    run: session.gate.run,
+
+    guard<Args, Result>(tool: string, body: (args: Args, execution: Execution) => Result, shared: GuardOptions = {}) {
+      if (typeof tool !== "string" || typeof body !== "function") {
+        throw badUsage('`guard` takes a tool\'s name and a function: `guard("pay", (args) => …)`.');
+      }
+      assertKnownOptions("guard", shared, GUARD_OPTIONS);
+      return async (args?: Args, own?: GuardOptions): Promise<Awaited<Result>> =>
+        session.run(tool, args, body, own ? joinOptions(shared, own) : shared);
+    },
+
+    async admit(call, { signal, wait, onHold } = {}) {
+      const admission = await session.admit(call, { signal, wait, onHold });
+      if (admission.decision.verdict === "allow") unreported.set(admission.decision, admission);
+      return admission.decision;
+    },
+
+    report(decision, outcome) {
+      if (!CALL_OUTCOMES.includes(outcome)) throw badUsage(`An outcome is one of: ${CALL_OUTCOMES.join(", ")}.`);
+      const admission = unreported.get(decision);
+      if (!admission) throw badUsage("`report` takes, once, the very `allow` that this gate's `admit` gave.");
+      unreported.delete(decision);
+      session.gate.report(admission, outcome);
+    },
+
+    check: (call) => session.check(call),
+
+    async child(run, policy) {
+      assertRunNamed(run);
+      const given = policy === undefined ? undefined : givenPolicy(policy, session.defaults.cwd);
+      return gateOver(await session.child(run, given));
+    },
+
+    close: () => session.close(),
+    [Symbol.asyncDispose]: () => session.close(),
+  };
+  sessions.set(gate, session);
+  return Object.freeze(gate);
+}
+
+/** Takes only what it knows, because frameworks call a function with a second argument of their own. */
+function joinOptions(shared: GuardOptions, own: GuardOptions): GuardOptions {
+  const { server = shared.server, cwd = shared.cwd, context = shared.context } = own;
+  const { wait = shared.wait, onHold = shared.onHold } = own;
+  const signal = own.signal ? eitherSignal(own.signal, shared.signal) : shared.signal;
+  return { server, cwd, context, signal, wait, onHold };
+}
+
+function assertRunNamed(run: unknown): void {
+  if (typeof run !== "string") throw badUsage('Name the run, such as `"billing"`. `gatelatch kill` takes that name.');
+}
+
+function givenPolicy(policy: PolicyInput, folder = process.cwd()): GivenPolicy {
+  if (policy instanceof URL) return { source: fileURLToPath(policy), folder };
+  if (typeof policy === "string") return { source: policy, folder };
+  if (!isJsonObject(policy)) throw badUsage("Give `policy` a file's path, or an object such as `{ version: 1 }`.");
+  try {
+    // JSON.stringify would quietly turn a RegExp or a Set into `{}`, and so drop a restriction.
+    return { source: snapshot(policy, "policy").json as GivenPolicy["source"], folder };
+  } catch (error) {
+    throw new GatelatchError("policy_invalid", problemOf(error));
+  }
+}

@@ -1,0 +1,223 @@
+import { setMaxListeners } from "node:events";
+import { types } from "node:util";
+import type { Call } from "../../base/call.ts";
+import { type Decision, decide, denial } from "../../base/decision.ts";
+import type { Connection, GivenPolicy } from "../../gate/connect.ts";
+import type { Admission, Outcome, RunGate } from "../../gate/run-gate.ts";
+import { interrupted } from "../mcp/replies.ts";
+import { type CallDefaults, folderOf, freezeCall, problemOf, readCall } from "./calls.ts";
+import { RefusedError } from "./refused-error.ts";
+import type { Execution, GuardOptions, ToolCall, WaitOptions } from "./types.ts";
+
+const LONGEST_TIMER = 2 ** 31 - 1;
+const CLOSED = "The gate has been closed.";
+const MOVED = "The process changed its working folder while this call was being judged. Send the call again.";
+
+export interface RunOptions<Result> extends GuardOptions {
+  /** For a body that can fail, or ask for input, without throwing. */
+  conclude?: ((result: Result) => { outcome: Outcome; continuation?: string | undefined }) | undefined;
+  continuation?: string | undefined;
+}
+
+/** What stands behind one `Gate`. It leads to the ledger, so it is never handed out. */
+export class Session {
+  readonly gate: RunGate;
+  readonly defaults: CallDefaults;
+  private readonly connection: Connection;
+  private readonly parent: Session | undefined;
+  private readonly children = new Set<Session>();
+  private readonly stopping = new AbortController();
+  private readonly closing = new AbortController();
+  /** Holds the process open while a call is, since its body may be waiting for nothing but its signal. */
+  private readonly keepAlive = setInterval(() => {}, LONGEST_TIMER).unref();
+  private openCalls = 0;
+  private stopped: Decision | undefined;
+  private closed = false;
+  private released: Promise<void> | undefined;
+
+  private constructor(connection: Connection, defaults: CallDefaults, parent: Session | undefined) {
+    this.gate = connection.gate;
+    this.defaults = defaults;
+    this.connection = connection;
+    this.parent = parent;
+    parent?.children.add(this);
+    setMaxListeners(0, this.stopping.signal, this.closing.signal);
+  }
+
+  static async open(connection: Connection, defaults: CallDefaults, parent?: Session): Promise<Session> {
+    const session = new Session(connection, defaults, parent);
+    try {
+      parent?.assertOpen();
+      const stop = await connection.gate.watchForStop();
+      if (stop.aborted) session.stop(stop.reason);
+      else stop.addEventListener("abort", () => session.stop(stop.reason));
+      return session;
+    } catch (error) {
+      await session.close();
+      throw error;
+    }
+  }
+
+  async child(name: string, policy: GivenPolicy | undefined): Promise<Session> {
+    this.assertOpen();
+    return Session.open(await this.connection.child(name, policy), this.defaults, this);
+  }
+
+  async check(given: ToolCall): Promise<Decision> {
+    if (this.closed) return closedDecision();
+    try {
+      return await this.connection.check(readCall(given, this.defaults));
+    } catch (error) {
+      return decide([denial("bad_request", "tool", problemOf(error))]);
+    }
+  }
+
+  async admit(given: ToolCall, options: WaitOptions): Promise<Admission> {
+    if (this.closed) return { decision: closedDecision() };
+    this.enter();
+    try {
+      return await this.ask(readCall(given, this.defaults), options);
+    } catch (error) {
+      return { decision: await this.gate.refuse("(unreadable)", problemOf(error)) };
+    } finally {
+      this.leave();
+    }
+  }
+
+  /** Admits a call and runs its body. Everything up to the first `await` happens before the caller gets control back. */
+  async run<Args, Result>(
+    tool: string,
+    given: Args | undefined,
+    body: (args: Args, execution: Execution) => Result,
+    options: RunOptions<Awaited<Result>>,
+  ): Promise<Awaited<Result>> {
+    const { signal } = options;
+    this.assertOpen();
+    signal?.throwIfAborted();
+    this.enter();
+    try {
+      let frozen: { call: Call; args: Args };
+      try {
+        frozen = freezeCall(tool, given, options, this.defaults);
+      } catch (error) {
+        throw this.refusal(await this.gate.refuse(tool, problemOf(error)));
+      }
+      const admission = await this.ask(frozen.call, options);
+      if (admission.decision.verdict !== "allow") {
+        if (admission.decision.retry !== "never") signal?.throwIfAborted();
+        throw this.refusal(admission.decision);
+      }
+      if (frozen.call.cwd !== folderOf(options.cwd, this.defaults)) {
+        this.gate.report(admission, "not_sent");
+        throw this.refusal(await this.gate.refuse(tool, MOVED));
+      }
+      this.assertMayStart(admission, signal);
+      try {
+        const result = await body(frozen.args, { signal: eitherSignal(this.stopping.signal, signal) });
+        if (isAsyncGenerator(result)) return this.follow(result, admission, signal) as Awaited<Result>;
+        const conclusion = options.conclude?.(result);
+        this.gate.report(admission, conclusion?.outcome ?? "ok", conclusion?.continuation);
+        return result;
+      } catch (error) {
+        this.gate.report(admission, this.outcomeOfFailure(signal));
+        throw this.failure(error);
+      }
+    } finally {
+      this.leave();
+    }
+  }
+
+  /** Does not wait for running bodies, since one of them may be the caller. The last to finish lets go of the store. */
+  async close(): Promise<void> {
+    this.closed = true;
+    this.closing.abort();
+    await Promise.all([...this.children].map((child) => child.close()));
+    if (this.openCalls === 0) await this.release();
+  }
+
+  private ask(call: Call, { signal, wait, onHold, continuation }: RunOptions<never>): Promise<Admission> {
+    const beginHold = (decision: Decision) => {
+      // A copy, since the gate goes on to act on the original.
+      onHold?.(structuredClone(decision));
+      return this.closing.signal;
+    };
+    return this.gate.admit(call, { signal, wait, onHold: beginHold, continuation });
+  }
+
+  /** A generator's work starts when it is first read, and ends with its last value. */
+  private async *follow(steps: AsyncGenerator, admission: Admission, signal: AbortSignal | undefined): AsyncGenerator {
+    this.assertMayStart(admission, signal);
+    this.assertOpen();
+    this.enter();
+    let outcome: Outcome = "cancelled";
+    try {
+      const last = yield* steps;
+      outcome = "ok";
+      return last;
+    } catch (error) {
+      outcome = this.outcomeOfFailure(signal);
+      throw this.failure(error);
+    } finally {
+      this.gate.report(admission, outcome);
+      this.leave();
+    }
+  }
+
+  private assertMayStart(admission: Admission, signal: AbortSignal | undefined): void {
+    if (!this.stopped && !signal?.aborted) return;
+    this.gate.report(admission, "not_sent");
+    throw this.stopped ? this.refusal(this.stopped) : signal?.reason;
+  }
+
+  private assertOpen(): void {
+    if (this.closed) throw this.refusal(closedDecision());
+  }
+
+  private outcomeOfFailure(signal: AbortSignal | undefined): Outcome {
+    return this.stopped || signal?.aborted ? "cancelled" : "error";
+  }
+
+  /** Libraries each turn an abort into an error of their own, and the caller must still learn that the run is over. */
+  private failure(cause: unknown): unknown {
+    return this.stopped ? this.refusal(interrupted(this.stopped), { cause }) : cause;
+  }
+
+  private refusal(decision: Decision, options?: ErrorOptions): RefusedError {
+    return new RefusedError(decision, this.gate.run, options);
+  }
+
+  private stop(decision: Decision): void {
+    this.stopped = decision;
+    this.stopping.abort(this.refusal(interrupted(decision)));
+  }
+
+  private enter(): void {
+    if (this.openCalls++ === 0) this.keepAlive.ref();
+  }
+
+  private leave(): void {
+    if (--this.openCalls > 0) return;
+    this.keepAlive.unref();
+    // Nobody is left to tell of a failure, and whoever opens the store next will meet it.
+    if (this.closed) this.release().catch(() => {});
+  }
+
+  private release(): Promise<void> {
+    clearInterval(this.keepAlive);
+    this.parent?.children.delete(this);
+    this.released ??= this.connection.close();
+    return this.released;
+  }
+}
+
+export function eitherSignal(one: AbortSignal, other: AbortSignal | undefined): AbortSignal {
+  return other ? AbortSignal.any([one, other]) : one;
+}
+
+function isAsyncGenerator(value: unknown): value is AsyncGenerator {
+  return typeof value === "object" && types.isGeneratorObject(value) && Symbol.asyncIterator in value;
+}
+
+function closedDecision(): Decision {
+  return decide([{ ...denial("store_unavailable", "run", CLOSED), retry: "never" }]);
+}

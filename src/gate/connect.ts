@@ -1,0 +1,118 @@
+import { existsSync, realpathSync } from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
+import type { Call } from "../base/call.ts";
+import { type Decision, decide } from "../base/decision.ts";
+import { GatelatchError } from "../base/errors.ts";
+import type { JsonObject } from "../base/json/value.ts";
+import { writeJson } from "../base/json/write.ts";
+import { overspending } from "../ledger/budgets.ts";
+import { Ledger } from "../ledger/ledger.ts";
+import { lineageOf, runByName } from "../ledger/standing.ts";
+import type { PolicyOrigin } from "../ledger/tables.ts";
+import { gatherDisk } from "./disk.ts";
+import { Gatekeeper } from "./gatekeeper.ts";
+import { currentUser, stateFolder } from "./home.ts";
+import { JudgedCall } from "./judged-call.ts";
+import { LocalGate } from "./local-gate.ts";
+import { Operator } from "./operator.ts";
+import type { RunGate } from "./run-gate.ts";
+
+/** A policy file's path, or a policy itself. Relative paths in either start at `folder`. */
+export interface GivenPolicy {
+  source: string | JsonObject;
+  folder: string;
+}
+
+export interface ConnectOptions {
+  policy: GivenPolicy;
+  run: string;
+  parent?: string | undefined;
+  /** The state folder. */
+  home?: string | undefined;
+}
+
+/** One run's gate, with whatever had to be opened to reach it. */
+export interface Connection {
+  readonly gate: RunGate;
+  /** What a fresh run under the same policies would be told. Nothing is recorded or spent. */
+  check(call: Call): Promise<Decision>;
+  child(name: string, policy?: GivenPolicy): Promise<Connection>;
+  /** Called once. What connections share stays open until the last of them is closed. */
+  close(): Promise<void>;
+}
+
+/** Chooses the `RunGate` that the options describe, and joins the run. */
+export async function connectGate({ policy, run, parent, home }: ConnectOptions): Promise<Connection> {
+  const origin = originOf(policy);
+  const keeper = await Gatekeeper.open({ home: homeOf(home) });
+  return connectLocally(keeper, () => LocalGate.join(keeper, { run, parent, policy: origin }));
+}
+
+/** The operator has a connection to the store of its own, so that no gate leads to it. */
+export async function connectOperator(home?: string): Promise<{ operator: Operator; close(): Promise<void> }> {
+  const ledger = await Ledger.open(homeOf(home));
+  return { operator: new Operator(ledger, currentUser()), close: () => ledger.store.close() };
+}
+
+function homeOf(given: string | undefined): string {
+  return given === undefined ? stateFolder() : resolve(given);
+}
+
+function originOf({ source, folder }: GivenPolicy): PolicyOrigin {
+  if (typeof source !== "string") return { text: writeJson(source), folder };
+  const path = resolve(folder, source);
+  if (existsSync(path)) return { path: join(realpathSync(dirname(path)), basename(path)) };
+  const message = source.includes("\n")
+    ? "`policy` is a file's path or an object, and not a policy's text."
+    : `There is no policy at ${path}. Correct \`policy\`, or write one with \`gatelatch init\`.`;
+  throw new GatelatchError("policy_invalid", message);
+}
+
+async function connectLocally(keeper: Gatekeeper, joinRun: () => Promise<RunGate>): Promise<Connection> {
+  retain(keeper);
+  try {
+    const gate = await joinRun();
+    const lineage = await keeper.ledger.read((view) => lineageOf(view, runByName(view, gate.run).id));
+    const policies = lineage.map(({ policy }) => policy);
+    return {
+      gate,
+      check: (call) => checkUnder(keeper, policies, call),
+      child: (name, policy) => connectLocally(keeper, () => gate.child(name, policy && originOf(policy))),
+      close: () => gate.close().finally(() => release(keeper)),
+    };
+  } catch (error) {
+    await release(keeper);
+    throw error;
+  }
+}
+
+async function checkUnder(keeper: Gatekeeper, policies: PolicyOrigin[], call: Call): Promise<Decision> {
+  const distinct = [...new Set(policies.map((origin) => keeper.policy(origin)))];
+  const levels = await Promise.all(distinct.map(async (live) => ({ loaded: await live.current(), runs: [""] })));
+  const judged = new JudgedCall(call, levels, { run: "", arrivedAt: 0 });
+  const hosts = judged.needsHosts ? await judged.lookUp(keeper.resolver) : undefined;
+  judged.conclude((needs) => gatherDisk(needs, { stateFolder: keeper.home }), hosts);
+  return decide([...judged.findings, ...judged.charges.flatMap((charge) => overspending(undefined, charge, 0) ?? [])]);
+}
+
+/** How many connections use each gatekeeper that is open. */
+const users = new Map<Gatekeeper, number>();
+
+function retain(keeper: Gatekeeper): void {
+  if (users.size === 0) process.on("exit", flushOutcomes);
+  users.set(keeper, (users.get(keeper) ?? 0) + 1);
+}
+
+async function release(keeper: Gatekeeper): Promise<void> {
+  const left = (users.get(keeper) ?? 1) - 1;
+  users.set(keeper, left);
+  if (left > 0) return;
+  users.delete(keeper);
+  if (users.size === 0) process.off("exit", flushOutcomes);
+  await keeper.close();
+}
+
+/** `process.exit` and an uncaught error wait for no timer. SQLite has committed before `flush` first yields. */
+function flushOutcomes(): void {
+  for (const keeper of users.keys()) void keeper.outcomes.flush();
+}
