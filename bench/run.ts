@@ -3,6 +3,7 @@ import { availableParallelism, cpus } from "node:os";
 // `npm run bench` runs them all, and `npm run bench -- NAME...` only those named.
 const BENCHES: Record<string, () => Promise<object[]>> = {
   proxy: async () => (await import("./proxy.ts")).benchProxy(),
+  library: async () => (await import("./library.ts")).benchLibrary(),
 };
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BENCHES);
