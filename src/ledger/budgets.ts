@@ -5,10 +5,9 @@ import { formatDuration } from "../base/duration.ts";
 import type { Budget, Spending, Tx, View } from "./tables.ts";
 
 const WINDOWS: Record<Period, number> = { run: Number.POSITIVE_INFINITY, minute: 60e3, hour: 3600e3, day: 86_400e3 };
-/**
- * This many spends in a window are kept one by one. Further ones that fall in one slice of it are kept as one amount,
- * which leaves the window when the last of them does.
- */
+/** This many spends in a window are kept one by one. Every call adds them up, so there are not more. */
+const EXACT_SPENDS = 20;
+/** Further spends in one slice of a window are kept as one amount, which leaves it when the last of them does. */
 const SLICES = 120;
 
 /** A charge, with the run whose policy raised it. */
@@ -87,7 +86,7 @@ export function spend(tx: Tx, { budget, amount, per, run }: RunCharge, now: numb
   const last = spending.at(-1);
   // A clock that was put back must not let a spend leave before those made earlier.
   const at = Math.max(now, last?.[0] ?? now);
-  const joins = last && (per === "run" || (spending.length >= SLICES && slice(last[0]) === slice(at)));
+  const joins = last && (per === "run" || (spending.length >= EXACT_SPENDS && slice(last[0]) === slice(at)));
   if (joins) spending.splice(-1, 1, [at, addDecimals(last[1], amount)]);
   else spending.push([at, amount]);
   tx.put("spending", key, spending);

@@ -87,7 +87,7 @@ test("no window ever holds more than the limit, and its row stays small", () => 
       if (overspending(tx, charge, now)) expect(within(MINUTE + 500) + amount).toBeGreaterThan(400);
       else spend(tx, charge, now, spent.push([now, amount]));
       expect(within(MINUTE)).toBeLessThanOrEqual(400);
-      expect(row.length).toBeLessThanOrEqual(241);
+      expect(row.length).toBeLessThanOrEqual(141);
     }
   });
   fc.assert(property, { seed: 5, numRuns: 4 });

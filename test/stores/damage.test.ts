@@ -86,6 +86,15 @@ test("another program's database is not taken for a ledger", async () => {
   await expect(Ledger.open(state)).rejects.toThrow(/is not a Gatelatch ledger/);
 });
 
+test("a damaged byte in the schema gives a message, not a crash", async () => {
+  const site = createSite();
+  await site.ok("status");
+  const bytes = fs.readFileSync(file(site.state));
+  bytes[bytes.indexOf("number INTEGER") + 8] = 0xff;
+  fs.writeFileSync(file(site.state), bytes);
+  expect(await site.run(["status"])).toMatchObject({ code: 1, stderr: expect.stringMatching(RECOVERY) });
+});
+
 test("new state is private, whatever the umask", async () => {
   const before = process.umask(0);
   onTestFinished(() => process.umask(before));

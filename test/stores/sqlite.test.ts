@@ -4,7 +4,7 @@ import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { MIGRATIONS } from "../../src/stores/sqlite/schema.ts";
 import { SqliteStore } from "../../src/stores/sqlite/store.ts";
 import { openDatabase } from "../support/gate.ts";
-import { createSite } from "../support/site.ts";
+import { createSite, until } from "../support/site.ts";
 import { storeContract } from "./contract.ts";
 
 function open(state, migrations?) {
@@ -85,6 +85,15 @@ describe("libsql", () => {
     expect(size()).toBeLessThan(17 << 20);
     await store.close();
     expect(size()).toBe(0);
+  });
+
+  test("a log that checkpoints could not keep up with is cut back", async () => {
+    const { state } = createSite();
+    const store = open(state);
+    const size = () => fs.statSync(join(state, "ledger.db-wal")).size;
+    openDatabase(state).exec("PRAGMA wal_autocheckpoint = 0; INSERT INTO rows VALUES ('', '', '', zeroblob(25 << 20))");
+    expect(size()).toBeGreaterThan(25 << 20);
+    await until(() => store.transact(append).then(() => size() < 1 << 20));
   });
 
   test("only a commit that asks is synced", async () => {

@@ -8,8 +8,8 @@ type Statement = Libsql.Statement<[Value[]]>;
 
 /** How long to wait for another process's lock, in milliseconds. */
 const PATIENCE = 5000;
-/** SQLite waits ever longer between tries, so a newcomer beats whoever has waited longest. Short rounds are fair. */
-const ROUND = 3;
+/** How long SQLite itself waits before it is asked again. Left alone, it sleeps up to 100 ms between tries. */
+const ROUND = 25;
 
 /**
  * Every text column must be selected through this. libsql cuts text at a NUL, and aborts the process on bytes that

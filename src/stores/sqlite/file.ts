@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import { join } from "node:path";
 import { GatelatchError, messageOf } from "../../base/errors.ts";
-import { Connection } from "./connection.ts";
+import { Connection, text } from "./connection.ts";
 import { assertPrivate, statOf, unavailable, warnIfShared } from "./safety.ts";
 import { APPLICATION_ID, MIGRATIONS } from "./schema.ts";
 
@@ -9,6 +9,8 @@ const MARKER = "Gatelatch keeps its ledger here. This file lets it tell a lost l
 // Each commit rewrites at least two pages, so small pages make small commits cheaper.
 const PAGE_SIZE = 2048;
 const CHECKPOINT_PAGES = 8000;
+/** SQLite's own checkpoints never catch up with several busy writers, so past this size one makes them wait. */
+const MAX_LOG = 24 << 20;
 /** A process that finds the ledger unused reads the whole write-ahead log, so none leaves more than this behind. */
 const MAX_LOG_LEFT = 512 << 10;
 /** Milliseconds between looks at what else could have changed in the folder. No process starts as quickly. */
@@ -24,6 +26,7 @@ export class LedgerFile {
   private readonly index: number | undefined;
   private seen: fs.Stats;
   private logSize = 0;
+  private stuckLogSize = 0;
   private surveyedAt = 0;
   private synced = false;
 
@@ -75,10 +78,10 @@ export class LedgerFile {
   close(): void {
     try {
       // libsql does not do this on closing. Without it the log would grow for ever under short-lived processes, and a
-      // kill would be in the log alone. It gives way at once to any process that is using the ledger.
+      // kill would be in the log alone.
       if (this.synced || fs.fstatSync(this.log).size > MAX_LOG_LEFT) {
         this.assertInPlace();
-        this.connection.exec("PRAGMA wal_checkpoint(TRUNCATE)");
+        this.emptyLog();
       }
     } catch {
       // Everything is committed, and whoever opens the ledger next meets the failure.
@@ -125,7 +128,17 @@ export class LedgerFile {
     assertPrivate(this.folder, statOf(this.folder));
     assertPrivate(`${this.path}-wal`, log);
     assertPrivate(`${this.path}-shm`, index);
+    // Another program's long read defeats it, so a try that failed is not repeated until the log has grown.
+    if (log.size > MAX_LOG && Math.abs(log.size - this.stuckLogSize) > MAX_LOG_LEFT) {
+      this.emptyLog();
+      this.stuckLogSize = fs.fstatSync(this.log).size;
+    }
     this.surveyedAt = performance.now();
+  }
+
+  /** Gives way within moments to any process that is using the ledger. */
+  private emptyLog(): void {
+    this.connection.exec("PRAGMA wal_checkpoint(TRUNCATE)");
   }
 
   private findOrCreate(): fs.Stats {
@@ -172,6 +185,10 @@ export class LedgerFile {
 
   private migrate(): void {
     this.assertIsLedger();
+    // libsql aborts the process on a column whose name or type is not UTF-8.
+    const [schema] =
+      this.connection.get<[string | null]>(`SELECT ${text("group_concat(sql)")} FROM sqlite_schema`) ?? [];
+    if (schema?.includes("\ufffd")) throw this.damaged("is damaged (its schema is not text)");
     // A ledger restored from `VACUUM INTO` comes back in another journal mode.
     this.connection.exec("PRAGMA journal_mode = WAL");
     if (this.pragma("user_version") === this.migrations.length) return;
