@@ -31,9 +31,15 @@ export interface Charge {
 export const PERIODS = ["run", "minute", "hour", "day"] as const;
 export type Period = (typeof PERIODS)[number];
 
+/** The strictest first. */
+export const RENEWALS = ["supervisor", "activity"] as const;
+export type Renewal = (typeof RENEWALS)[number];
+
 /** Durations are milliseconds. */
 export interface RunLimits {
   lease?: number | undefined;
+  /** What renews the lease. Activity does, unless this says `supervisor`. */
+  renew?: Renewal | undefined;
   deadline?: number | undefined;
   /** Absent when halting is off. */
   halt?: { denials: number } | undefined;

@@ -5,6 +5,7 @@ import { addDoors } from "./usage/doors.ts";
 import { addRecords } from "./usage/records.ts";
 import { addRequests } from "./usage/requests.ts";
 import { addRuns } from "./usage/runs.ts";
+import { addSidecar } from "./usage/sidecar.ts";
 
 export function createProgram(): Command {
   const program = new Command("gatelatch")
@@ -21,5 +22,6 @@ export function createProgram(): Command {
   addRequests(program.commandsGroup("Answer requests:"));
   addRuns(program.commandsGroup("Control runs:"));
   addRecords(program.commandsGroup("Read records:"));
+  addSidecar(program.commandsGroup("Serve other programs:"));
   return program.commandsGroup("Help:").helpCommand(true);
 }

@@ -27,27 +27,32 @@ export class Binding {
   private readonly own: Lineage[0];
   private readonly keeper: Gatekeeper;
   private readonly unnamedServer: boolean;
-  private readonly sources: { live: LivePolicy; runs: string[]; loaded?: LoadedPolicy }[];
+  private readonly overall: PolicyOrigin | undefined;
+  private readonly sources: { live: LivePolicy; runs: string[]; setsTerms: boolean; loaded?: LoadedPolicy }[];
   private levels: Level[] = [];
   private checkedFor: Arrival | undefined;
 
-  constructor(keeper: Gatekeeper, lineage: Lineage, unnamedServer: boolean) {
+  /** `overall` is a sidecar's policy, which judges every call whether or not a run of the lineage stands under it. */
+  constructor(keeper: Gatekeeper, lineage: Lineage, unnamedServer: boolean, overall?: PolicyOrigin) {
     this.own = lineage[0];
     this.inherited = lineage.slice(1).map(({ policy }) => policy);
     this.keeper = keeper;
     this.unnamedServer = unnamedServer;
+    this.overall = overall;
     const runs = new Map<LivePolicy, string[]>();
     for (const { id, policy } of lineage) {
       const live = keeper.policy(policy);
       runs.set(live, [...(runs.get(live) ?? []), id]);
     }
-    this.sources = [...runs].map(([live, ids]) => ({ live, runs: ids }));
+    this.sources = [...runs].map(([live, ids]) => ({ live, runs: ids, setsTerms: true }));
+    const live = overall && keeper.policy(overall);
+    if (live && !runs.has(live)) this.sources.push({ live, runs: lineage.map(({ id }) => id), setsTerms: false });
   }
 
   /** For when an ancestor has been joined under another policy. */
   async renewed(): Promise<Binding> {
     const [, ...ancestors] = await this.keeper.ledger.read((view) => lineageOf(view, this.own.id));
-    return new Binding(this.keeper, [this.own, ...ancestors], this.unnamedServer);
+    return new Binding(this.keeper, [this.own, ...ancestors], this.unnamedServer, this.overall);
   }
 
   /** The levels, unless a policy must be loaded first. Calls that arrived together share one look at the files. */
@@ -67,7 +72,8 @@ export class Binding {
     );
     await this.keeper.ledger.transact((tx, now) => {
       for (const { source, loaded } of loads) {
-        if (!loaded.error) for (const run of source.runs) adoptTerms(tx, run, termsOf(loaded.policy), now);
+        if (loaded.error || !source.setsTerms) continue;
+        for (const run of source.runs) adoptTerms(tx, run, termsOf(loaded.policy), now);
       }
     });
     this.levels = loads.map(({ source, loaded }) => {

@@ -1,3 +1,4 @@
+import { lapseOf } from "../ledger/credentials.ts";
 import { coveringGrant, isOpen } from "../ledger/requests.ts";
 import { clipperOf, lineageOf, obstacleOf } from "../ledger/standing.ts";
 import type { View } from "../ledger/tables.ts";
@@ -9,6 +10,8 @@ const LONGEST_TIMER = 2 ** 31 - 1;
 
 export interface Hold {
   request: string;
+  /** The caller's credential, if it needed one. */
+  credential?: string | undefined;
   /** The policies under which the call asked. */
   levels: readonly Level[];
   /** Milliseconds. */
@@ -20,11 +23,11 @@ export interface Hold {
 export function waitForChange(
   keeper: Gatekeeper,
   binding: Binding,
-  { request, levels, wait, signal }: Hold,
+  { request, credential, levels, wait, signal }: Hold,
 ): Promise<boolean> {
   if (signal.aborted) return Promise.resolve(false);
   const prospect = () =>
-    keeper.ledger.read((view, now) => prospectOf(view, request, now)).catch(() => "changed" as const);
+    keeper.ledger.read((view, now) => prospectOf(view, request, credential, now)).catch(() => "changed" as const);
   return new Promise((resolve) => {
     const finish = (again: boolean) => {
       stopListening();
@@ -46,7 +49,13 @@ export function waitForChange(
   });
 }
 
-function prospectOf(view: View, id: string, now: number): "waiting" | "changed" | "expired" {
+function prospectOf(
+  view: View,
+  id: string,
+  credential: string | undefined,
+  now: number,
+): "waiting" | "changed" | "expired" {
+  if (credential !== undefined && lapseOf(view, credential, now)) return "changed";
   const request = view.get("request", id);
   if (request?.state !== "pending") return "changed";
   const lineage = lineageOf(view, request.run);

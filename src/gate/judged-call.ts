@@ -24,6 +24,7 @@ export interface Circumstances {
   inherited?: Entry["inherited"];
   /** Tells apart servers that share a run and have no name. An approval for one is not for the other. */
   upstream?: string | undefined;
+  credential?: string | undefined;
   arrivedAt: number;
   continuation?: string | undefined;
 }
@@ -35,6 +36,7 @@ export class JudgedCall implements Entry {
   readonly run: string;
   readonly inherited: Entry["inherited"];
   readonly upstream: string | undefined;
+  readonly credential: string | undefined;
   readonly arrivedAt: number;
   readonly continuation: string | undefined;
   readonly limits: Entry["limits"];
@@ -51,12 +53,13 @@ export class JudgedCall implements Entry {
   constructor(
     call: Call,
     levels: readonly Level[],
-    { run, inherited, upstream, arrivedAt, continuation }: Circumstances,
+    { run, inherited, upstream, credential, arrivedAt, continuation }: Circumstances,
   ) {
     this.call = call;
     this.run = run;
     this.inherited = inherited;
     this.upstream = upstream;
+    this.credential = credential;
     this.arrivedAt = arrivedAt;
     this.continuation = continuation;
     let { args } = call;

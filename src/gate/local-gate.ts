@@ -4,7 +4,7 @@ import type { Call } from "../base/call.ts";
 import { type Decision, decide, denial } from "../base/decision.ts";
 import { GatelatchError, messageOf } from "../base/errors.ts";
 import type { Facts } from "../engine/check.ts";
-import type { DiskNeeds } from "../engine/paths/facts.ts";
+import type { DiskFacts, DiskNeeds } from "../engine/paths/facts.ts";
 import { maskText } from "../engine/secrets/mask.ts";
 import { canEverAllow } from "../engine/tools.ts";
 import type { Settlement } from "../ledger/admission.ts";
@@ -29,6 +29,7 @@ import type { Gatekeeper } from "./gatekeeper.ts";
 import { waitForChange } from "./hold.ts";
 import { currentUser } from "./home.ts";
 import { JudgedCall, type Level } from "./judged-call.ts";
+import { assertNoSecret } from "./names.ts";
 import type { Admission, AdmitOptions, Outcome, RunGate } from "./run-gate.ts";
 
 export interface JoinOptions {
@@ -39,10 +40,26 @@ export interface JoinOptions {
   upstream?: { identity: string; named: boolean } | undefined;
 }
 
+/** A program that has come through a sidecar. */
+export interface Visitor {
+  /** Its credential's id, which every admission checks and records. */
+  credential: string;
+  /** The sidecar's. */
+  policy: PolicyOrigin;
+}
+
+export interface LocalAdmitOptions extends AdmitOptions {
+  /** Answers for another disk than this machine's. */
+  readDisk?: ((needs: DiskNeeds) => DiskFacts | undefined) | undefined;
+  /** Asked just before the commit. If it says no, nothing is recorded or spent. */
+  isWanted?: (() => boolean) | undefined;
+}
+
 /** The one `admit`: gathers facts, asks the engine, and settles in the ledger. */
 export class LocalGate implements RunGate {
   readonly run: string;
-  private readonly id: string;
+  readonly id: string;
+  private readonly credential: string | undefined;
   private readonly keeper: Gatekeeper;
   private binding: Binding;
   private readonly upstream: string | undefined;
@@ -51,23 +68,19 @@ export class LocalGate implements RunGate {
   private stop: Promise<AbortSignal> | undefined;
   private openingContinuation: Promise<unknown> | undefined;
 
-  private constructor(keeper: Gatekeeper, lineage: Lineage, upstream: JoinOptions["upstream"]) {
+  private constructor(keeper: Gatekeeper, lineage: Lineage, upstream: JoinOptions["upstream"], visitor?: Visitor) {
     this.run = lineage[0].name;
     this.id = lineage[0].id;
     this.keeper = keeper;
-    this.binding = new Binding(keeper, lineage, upstream?.named === false);
+    this.credential = visitor?.credential;
+    this.binding = new Binding(keeper, lineage, upstream?.named === false, visitor?.policy);
     this.upstream = upstream && sha256(upstream.identity);
     setMaxListeners(0, this.closing.signal);
   }
 
   /** Joins the run that has this name now, starting it if there is none, and stays with that run for good. */
   static async join(keeper: Gatekeeper, { run, parent, policy: origin, upstream }: JoinOptions): Promise<LocalGate> {
-    if (maskText(run) !== run) {
-      throw new GatelatchError(
-        "bad_usage",
-        "The run's name looks like a secret, and would be in every record. Use another.",
-      );
-    }
+    assertNoSecret(run);
     const { policy } = await keeper.policy(origin).good();
     const unfit = upstream?.named === false && unnamedServerError(policy);
     if (unfit) throw unfit;
@@ -77,23 +90,30 @@ export class LocalGate implements RunGate {
     return gate;
   }
 
-  async admit(call: Call, options: AdmitOptions = {}): Promise<Admission> {
+  /** A gate on a run that has been found already, for a visitor whose credential reaches it. */
+  static attend(keeper: Gatekeeper, lineage: Lineage, upstream: JoinOptions["upstream"], visitor: Visitor): LocalGate {
+    return new LocalGate(keeper, lineage, upstream, visitor);
+  }
+
+  async admit(call: Call, options: LocalAdmitOptions = {}): Promise<Admission> {
     try {
       const { continuation } = options;
       const arrivedAt = options.arrival?.at ?? this.keeper.ledger.clock();
       if (continuation !== undefined) await this.openingContinuation;
       let hold: { until: number; signal: AbortSignal } | undefined;
       for (;;) {
-        const { binding, id: run, upstream } = this;
+        const { binding, id: run, upstream, credential } = this;
         const levels = binding.ready(hold ? undefined : options.arrival) ?? (await binding.current());
         const judged = new JudgedCall(call, levels, {
           run,
           inherited: binding.inherited,
           upstream,
+          credential,
           arrivedAt,
           continuation,
         });
-        judged.conclude(this.disk, judged.needsHosts ? await this.lookUp(judged) : undefined);
+        judged.conclude(options.readDisk ?? this.disk, judged.needsHosts ? await this.lookUp(judged) : undefined);
+        if (options.isWanted?.() === false) return { decision: failure("it was withdrawn") };
         const settlement = await this.keeper.settle(judged);
         if (!settlement) {
           this.binding = await binding.renewed();
@@ -106,7 +126,7 @@ export class LocalGate implements RunGate {
         hold ??= this.beginHold(settlement.decision, judged.limits?.approvals.wait ?? 0, options);
         const wait = hold ? hold.until - performance.now() : 0;
         if (!hold || wait <= 0) return settlement;
-        if (!(await waitForChange(this.keeper, binding, { request, levels, wait, signal: hold.signal })))
+        if (!(await waitForChange(this.keeper, binding, { request, credential, levels, wait, signal: hold.signal })))
           return settlement;
       }
     } catch (error) {
@@ -114,10 +134,24 @@ export class LocalGate implements RunGate {
     }
   }
 
+  /** The longest that the policy lets a call wait for a person, in milliseconds. */
+  async longestWait(): Promise<number> {
+    const loaded = (await this.binding.current())[0]?.loaded;
+    return !loaded || loaded.error ? 0 : loaded.policy.data.approvals.wait;
+  }
+
+  /** A hold by itself, for a caller that sends its call again if this says that it is worth it. */
+  async awaitChange(request: string, longest: number | undefined, signal: AbortSignal): Promise<boolean> {
+    const { keeper, binding, credential } = this;
+    if ((await keeper.ledger.read((view) => view.get("request", request)?.run)) !== this.id) return true;
+    const wait = Math.min(await this.longestWait(), longest ?? Number.POSITIVE_INFINITY);
+    return waitForChange(keeper, binding, { request, credential, levels: await binding.current(), wait, signal });
+  }
+
   async refuse(tool: string, problem: string): Promise<Decision> {
     try {
       const arrivedAt = this.keeper.ledger.clock();
-      const judged = new JudgedCall({ tool, args: {} }, [], { run: this.id, arrivedAt });
+      const judged = new JudgedCall({ tool, args: {} }, [], { run: this.id, credential: this.credential, arrivedAt });
       judged.findings.push(denial("bad_request", "tool", abridgeText(maskText(problem))));
       return (await this.keeper.settle(judged))?.decision ?? decide(judged.findings);
     } catch (error) {

@@ -2,16 +2,34 @@ import { maskText } from "../engine/secrets/mask.ts";
 import { type Approval, approve, reject, revoke } from "../ledger/answers.ts";
 import { type Checkpoint, prune, takeCheckpoint, type Verification, verify } from "../ledger/audit.ts";
 import { gateRow } from "../ledger/chain.ts";
+import {
+  type CredentialOrder,
+  type CredentialStatus,
+  credentialStatus,
+  issue,
+  revokeCredential,
+} from "../ledger/credentials.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import { currentRuns, type PendingRequest, pendingRequests, type RunStatus, statusOf } from "../ledger/overview.ts";
-import { kill, pause, restart, resume, setClip } from "../ledger/runs.ts";
+import { assertRunName, kill, pause, restart, resume, setClip } from "../ledger/runs.ts";
 import { runByName } from "../ledger/standing.ts";
 import type { Act, Tx } from "../ledger/tables.ts";
 import { abridgeText } from "./abridge.ts";
 import { type Incident, incident } from "./incident.ts";
 import { type LogEntry, type LogFilter, readLog } from "./log.ts";
+import { assertNoSecret } from "./names.ts";
 
-export type { Checkpoint, Incident, LogEntry, LogFilter, PendingRequest, RunStatus, Verification };
+export type {
+  Checkpoint,
+  CredentialOrder,
+  CredentialStatus,
+  Incident,
+  LogEntry,
+  LogFilter,
+  PendingRequest,
+  RunStatus,
+  Verification,
+};
 
 export interface Approved {
   tool: string;
@@ -93,6 +111,24 @@ export class Operator {
 
   restart(run: string): Promise<void> {
     return this.#act((tx, act) => restart(tx, run, act));
+  }
+
+  /** The token is given this once. */
+  async issueCredential({ label, ...order }: CredentialOrder): Promise<CredentialStatus & { token: string }> {
+    if (order.run !== undefined) {
+      assertNoSecret(order.run);
+      assertRunName(order.run);
+    }
+    const shown = label ? abridgeText(maskText(label)) : undefined;
+    return this.#act((tx, act) => issue(tx, { ...order, label: shown }, act));
+  }
+
+  credentials(): Promise<CredentialStatus[]> {
+    return this.#ledger.read((view, now) => view.list("credential").map((each) => credentialStatus(view, each, now)));
+  }
+
+  revokeCredential(id: string, reason?: string): Promise<void> {
+    return this.#act((tx, act) => revokeCredential(tx, id, act), reason);
   }
 
   /** Oldest first, a page at a time. With `follow` it goes on until that signal aborts. */

@@ -4,6 +4,7 @@ import { type Decision, decide, denial, type Finding, strictest, type Verdict } 
 import { mergeCharges, overspending, type RunCharge, spend } from "./budgets.ts";
 import { record } from "./chain.ts";
 import { type Credit, findContinuation, useContinuation } from "./continuations.ts";
+import { lapseOf } from "./credentials.ts";
 import { countAllowed, countRefusal, countSetback, TOGETHER } from "./halt.ts";
 import type { DecisionContent } from "./record.ts";
 import {
@@ -26,6 +27,8 @@ export interface Entry {
   inherited?: readonly PolicyOrigin[] | undefined;
   /** A digest that tells apart servers which have no name. */
   upstream?: string | undefined;
+  /** The id of the credential that the caller showed, if it needed one. */
+  credential?: string | undefined;
   /** What the record shows of the call. */
   shown: Pick<DecisionContent, "tool" | "server" | "args" | "cwd" | "context" | "rule" | "policy">;
   findings: readonly Finding[];
@@ -49,6 +52,8 @@ export interface Settlement {
   credit?: Credit | undefined;
   /** Set when the refusal counts towards a halt. */
   counted?: boolean;
+  /** Set when the credential no longer held. */
+  lapse?: Finding | undefined;
 }
 
 type Basis = Pick<DecisionContent, "request" | "grant" | "approvedBy" | "continues" | "spent">;
@@ -74,6 +79,9 @@ export function settle(tx: Tx, entry: Entry, now: number): Settlement | undefine
   const obstacle = settleObstacle(tx, lineage, now);
   const { tool, server, args, cwd, context, rule, policy } = entry.shown;
   const barring = barriers(lineage, obstacle, server, tool);
+  const { credential } = entry;
+  const lapse = credential === undefined ? undefined : lapseOf(tx, credential, now);
+  if (lapse) barring.push(lapse);
   const barred = barring.length > 0 ? barring : (entry.barredEarlier ?? barring);
   const { findings, basis, credit } = resolve(
     tx,
@@ -98,12 +106,14 @@ export function settle(tx: Tx, entry: Entry, now: number): Settlement | undefine
     rule,
     policy,
     observed,
+    credential,
     ...basis,
   });
 
   if (verdict === "allow") countAllowed(tx, lineage[0], tool);
   if (verdict !== "deny") renewLeases(tx, lineage, now);
-  return { decision, seq, credit, counted: verdict === "deny" && !obstacle && noteRefused(tx, entry, findings, now) };
+  const counted = verdict === "deny" && !obstacle && !lapse && noteRefused(tx, entry, findings, now);
+  return { decision, seq, credit, counted, lapse };
 }
 
 function wouldHaveBeen(findings: readonly Finding[]): Verdict {

@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { SqliteStore } from "../stores/sqlite/store.ts";
 import type { RecordQuery, Store, StoredRecord } from "../stores/store.ts";
 import { DamageError, enact, GATE, gateRow, newId } from "./chain.ts";
@@ -45,6 +46,8 @@ export class Ledger {
       if (page.length > 0) yield page;
       if (page.length < PAGE) return;
       position = (page.at(-1) as StoredRecord).position;
+      // A long read must not hold up the admissions of the same process.
+      await nextTurn();
     }
   }
 

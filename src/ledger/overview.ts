@@ -65,6 +65,8 @@ export interface RunStatus {
   why?: string | undefined;
   policy?: string | undefined;
   startedAt: string;
+  /** Set if only heartbeats renew its lease. */
+  supervised?: true | undefined;
   leaseEndsAt?: string | undefined;
   deadline?: string | undefined;
   clipped: string[];
@@ -88,6 +90,7 @@ export function statusOf(view: View, run: Run, now: number): RunStatus {
     why: obstacle && obstacleFinding(obstacle, run).message,
     policy: "path" in run.policy ? run.policy.path : undefined,
     startedAt: iso(run.startedAt),
+    supervised: run.lease?.supervised,
     leaseEndsAt: run.lease && !obstacle ? iso(run.lease.renewedAt + run.lease.length) : undefined,
     deadline: run.deadline && iso(run.deadline.at),
     clipped: run.clipped,

@@ -1,5 +1,6 @@
 import type { Retry, Verdict, Violation } from "../base/decision.ts";
 import type { Json } from "../base/json/value.ts";
+import type { Role } from "../base/token.ts";
 import type { EndCode } from "./tables.ts";
 
 /** What became of an admitted call. */
@@ -28,6 +29,8 @@ export interface DecisionContent {
   /** The decision whose call this one finishes. */
   continues?: number | undefined;
   spent?: Record<string, string> | undefined;
+  /** The credential with which the call came, if it came to a sidecar. */
+  credential?: string | undefined;
 }
 
 export interface ActContent {
@@ -44,6 +47,7 @@ export interface ActContent {
     | "approve"
     | "reject"
     | "revoke"
+    | "issue"
     | "prune"
     | "unreadable";
   by: string;
@@ -52,6 +56,7 @@ export interface ActContent {
   /** The id of the dead run whose name this one takes over. */
   restarts?: string | undefined;
   lease?: number | undefined;
+  supervised?: true | undefined;
   deadline?: string | undefined;
   code?: EndCode;
   tool?: string;
@@ -61,6 +66,11 @@ export interface ActContent {
   grant?: string | undefined;
   until?: string | undefined;
   removed?: number;
+  credential?: string;
+  role?: Role;
+  label?: string | undefined;
+  /** The run that a credential is for. */
+  subject?: string | undefined;
 }
 
 /** Calls that finished close together share a record. Each is named by the `seq` of its decision. */

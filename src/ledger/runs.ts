@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { RunLimits } from "../base/call.ts";
 import { GatelatchError } from "../base/errors.ts";
 import { enact, gateRow, newId, record, saveRun } from "./chain.ts";
+import { reservedRunId } from "./credentials.ts";
 import type { ActContent } from "./record.ts";
 import { forgetRequests } from "./requests.ts";
 import {
@@ -32,6 +33,8 @@ export interface RunStart {
   policy: PolicyOrigin;
   terms: Terms;
   by: string;
+  /** Leaves a run that has started under the policy and the terms that it has. */
+  asItIs?: boolean | undefined;
 }
 
 export function assertRunName(name: string): void {
@@ -43,7 +46,7 @@ export function assertRunName(name: string): void {
 }
 
 /** Joins the run of this name, dead or alive, or starts it. */
-export function openRun(tx: Tx, { name, parent, policy, terms, by }: RunStart, now: number): Lineage {
+export function openRun(tx: Tx, { name, parent, policy, terms, by, asItIs }: RunStart, now: number): Lineage {
   assertRunName(name);
   let run = findRun(tx, name);
   if (!run) {
@@ -56,7 +59,7 @@ export function openRun(tx: Tx, { name, parent, policy, terms, by }: RunStart, n
       "refused",
       `Run \`${name}\` exists and is not a child of \`${parent}\`. Use another name.`,
     );
-  } else {
+  } else if (!asItIs) {
     if (!isDeepStrictEqual(run.policy, policy)) saveRun(tx, { ...run, policy });
     adoptTerms(tx, run.id, terms, now);
   }
@@ -71,11 +74,12 @@ interface Birth {
 }
 
 function startRun(tx: Tx, { name, policy, parent, restarts }: Birth, terms: Terms, { at, by }: Act): Run {
-  if (parent && lineageOf(tx, parent.id).length >= MAX_GENERATIONS) {
+  const ancestors = parent ? lineageOf(tx, parent.id) : [];
+  if (ancestors.length >= MAX_GENERATIONS) {
     throw new GatelatchError("refused", `Runs nest at most ${MAX_GENERATIONS} deep.`);
   }
   const blank: Run = {
-    id: newId(8),
+    id: (restarts === undefined ? reservedRunId(tx, name) : undefined) ?? newId(8),
     recorded: 0,
     name,
     parent: parent?.id,
@@ -85,15 +89,18 @@ function startRun(tx: Tx, { name, policy, parent, restarts }: Birth, terms: Term
     clipped: [],
     strikes: [],
   };
-  const run = withTerms(blank, terms, at);
+  const run = withTerms([blank, ...ancestors], terms, at);
   record(tx, run, at, { kind: "start", by, parent: parent?.name, restarts, ...limitsOf(run) });
   tx.put("name", name, run.id);
   return saveRun(tx, run);
 }
 
-function withTerms(run: Run, { lease, deadline, budgets }: Terms, now: number): Run {
+function withTerms(lineage: Lineage, terms: Terms, now: number): Run {
+  const [run] = lineage;
+  const { deadline, budgets } = terms;
   const changed = { ...run, budgets };
-  if (lease !== run.lease?.length) changed.lease = lease === undefined ? undefined : { length: lease, renewedAt: now };
+  const lease = leaseUnder(lineage, terms, now);
+  if (lease !== run.lease) changed.lease = lease;
   if (deadline !== undefined) {
     const from = run.deadline?.from ?? now;
     changed.deadline = { from, at: Math.min(from + deadline, run.deadline?.at ?? Number.POSITIVE_INFINITY) };
@@ -101,25 +108,50 @@ function withTerms(run: Run, { lease, deadline, budgets }: Terms, now: number): 
   return changed;
 }
 
-function limitsOf({ lease, deadline }: Run): Pick<ActContent, "lease" | "deadline"> {
-  return { lease: lease?.length, deadline: deadline && new Date(deadline.at).toISOString() };
+function leaseUnder([run, ...ancestors]: Lineage, { lease: length, renew }: Terms, now: number): Run["lease"] {
+  // A descendant has no supervisor of its own, and dies with the ancestor that has.
+  const covers = ({ lease, policy }: Run) => lease?.supervised || isDeepStrictEqual(policy, run.policy);
+  if (length !== undefined && renew === "supervisor" && !ancestors.some(covers))
+    return supervisedLease(run, length, now);
+  if (run.lease?.supervised) return run.lease;
+  if (length === undefined || renew === "supervisor") return undefined;
+  return length === run.lease?.length ? run.lease : { length, renewedAt: now };
+}
+
+/** Only a heartbeat can put off the end of a lease that is supervised already. */
+export function supervisedLease({ lease }: Run, length: number, now: number): Run["lease"] {
+  if (!lease?.supervised) return { length, renewedAt: now, supervised: true };
+  if (length >= lease.length) return lease;
+  return { length, renewedAt: Math.min(now, lease.renewedAt + lease.length - length), supervised: true };
+}
+
+function limitsOf({ lease, deadline }: Run): Pick<ActContent, "lease" | "supervised" | "deadline"> {
+  return {
+    lease: lease?.length,
+    supervised: lease?.supervised,
+    deadline: deadline && new Date(deadline.at).toISOString(),
+  };
 }
 
 /** Applies an edited policy to a run. It can bring a deadline forward, but never put it back or revive the run. */
 export function adoptTerms(tx: Tx, id: string, terms: Terms, now: number): void {
   const lineage = lineageOf(tx, id);
+  changeTerms(tx, lineage, withTerms(lineage, terms, now), { at: now, by: "policy" });
+}
+
+/** Stores a living run's new terms, with a record if its limits are among them. */
+export function changeTerms(tx: Tx, lineage: Lineage, changed: Run, { at, by }: Act): void {
   const [run] = lineage;
-  const changed = withTerms(run, terms, now);
-  if (isDeepStrictEqual(changed, run) || isDead(settleObstacle(tx, lineage, now))) return;
+  if (isDeepStrictEqual(changed, run) || isDead(settleObstacle(tx, lineage, at))) return;
   if (isDeepStrictEqual(limitsOf(changed), limitsOf(run))) saveRun(tx, changed);
-  else enact(tx, changed, now, { kind: "limit", by: "policy", ...limitsOf(changed) });
+  else enact(tx, changed, at, { kind: "limit", by, ...limitsOf(changed) });
 }
 
 /** A parent that waits on a busy child is not idle, so the whole lineage is renewed. */
 export function renewLeases(tx: Tx, lineage: Lineage, now: number): void {
   for (const { id, lease } of lineage) {
     // Skipping the first hundredth of a lease lets a burst of calls go without a write each.
-    if (lease && Math.abs(now - lease.renewedAt) > Math.min(lease.length / 100, 1000)) {
+    if (lease && !lease.supervised && Math.abs(now - lease.renewedAt) > Math.min(lease.length / 100, 1000)) {
       saveRun(tx, { ...runById(tx, id), lease: { ...lease, renewedAt: now } });
     }
   }
@@ -145,7 +177,7 @@ export function resume(tx: Tx, name: string | undefined, { at, by }: Act): strin
   const pausedAt = (own ?? gateRow(tx)).paused?.at;
   if (pausedAt !== undefined) {
     for (const run of own ? [own, ...descendantsOf(tx, own.id)] : tx.list("run")) {
-      if (!run.lease || isDead(settleObstacle(tx, lineageOf(tx, run.id), at))) continue;
+      if (!run.lease || run.lease.supervised || isDead(settleObstacle(tx, lineageOf(tx, run.id), at))) continue;
       saveRun(tx, { ...run, lease: { ...run.lease, renewedAt: at } });
     }
   }

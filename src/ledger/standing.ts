@@ -51,7 +51,8 @@ export function obstacleOf(view: View, lineage: readonly Run[], now: number): Ob
 
 function expiryOf({ lease, deadline }: Run, now: number, leaseClock: number): Run["ended"] {
   if (deadline && now >= deadline.at) return { code: "deadline_exceeded", at: deadline.at, by: "gate" };
-  if (lease && leaseClock >= lease.renewedAt + lease.length) {
+  // Heartbeats go on through a pause and through a slow call, so a supervised lease waits for neither.
+  if (lease && (lease.supervised ? now : leaseClock) >= lease.renewedAt + lease.length) {
     return { code: "lease_expired", at: lease.renewedAt + lease.length, by: "gate" };
   }
   return undefined;
@@ -118,9 +119,13 @@ export function barriers(
  */
 export function stopOf(lineage: Lineage, now: number): Obstacle | number {
   for (const run of lineage) {
-    const ended = run.ended?.code === "lease_expired" ? undefined : run.ended;
+    const ended = run.ended?.code === "lease_expired" && !run.lease?.supervised ? undefined : run.ended;
     const stop = ended ?? expiryOf(run, now, Number.NEGATIVE_INFINITY);
     if (stop) return { ...stop, run };
   }
-  return Math.min(...lineage.map(({ deadline }) => deadline?.at ?? Number.POSITIVE_INFINITY));
+  const ends = lineage.flatMap(({ deadline, lease }) => [
+    deadline?.at ?? Number.POSITIVE_INFINITY,
+    lease?.supervised ? lease.renewedAt + lease.length : Number.POSITIVE_INFINITY,
+  ]);
+  return Math.min(...ends);
 }

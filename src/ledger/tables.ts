@@ -1,5 +1,6 @@
 import type { Period } from "../base/call.ts";
 import type { Finding } from "../base/decision.ts";
+import type { Role } from "../base/token.ts";
 import type { Head, Reader, Transaction } from "../stores/store.ts";
 
 // These shapes are stored. A change that an older row cannot satisfy needs a migration. Times are epoch milliseconds.
@@ -40,7 +41,8 @@ export interface Run extends Chain {
   policy: PolicyOrigin;
   budgets: Record<string, Budget>;
   startedAt: number;
-  lease?: { length: number; renewedAt: number } | undefined;
+  /** A supervised lease is renewed by heartbeats alone. */
+  lease?: { length: number; renewedAt: number; supervised?: true } | undefined;
   deadline?: { from: number; at: number } | undefined;
   ended?: (Act & { code: EndCode }) | undefined;
   clipped: string[];
@@ -110,6 +112,20 @@ export interface Continuation {
   used: boolean;
 }
 
+export interface Credential {
+  id: string;
+  role: Role;
+  label?: string | undefined;
+  /** The name and id of a workload's or a supervisor's run. */
+  run?: string | undefined;
+  runId?: string | undefined;
+  /** Of the token, which is not kept. */
+  digest: string;
+  issued: Act;
+  expiresAt: number;
+  revoked?: Act | undefined;
+}
+
 export interface Tables {
   gate: GateRow;
   run: Run;
@@ -121,6 +137,7 @@ export interface Tables {
   grant: Grant;
   spending: Spending;
   continuation: Continuation;
+  credential: Credential;
   /** The last pruned record of each chain. */
   anchor: Head;
 }

@@ -62,7 +62,8 @@ export interface Place {
 }
 
 /** The kinds of place that belong to the gate itself. */
-export type Guarded = "state" | "policy";
+export const GUARDED_KINDS = ["state", "policy", "token"] as const;
+export type Guarded = (typeof GUARDED_KINDS)[number];
 
 /** The answer to `DiskNeeds`. `paths` and `places` are in the order in which they were asked. */
 export interface DiskFacts {

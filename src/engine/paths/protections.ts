@@ -22,6 +22,13 @@ const GUARDED: Record<Guarded, Objection & { readable: boolean }> = {
     what: "the gate's own state",
     advice: "No tool may read or change that. Leave it alone.",
   },
+  token: {
+    code: "gate_protected",
+    rule: BUILT_IN,
+    readable: false,
+    what: "a token for the gate",
+    advice: "No tool may read or change a token. Leave it alone.",
+  },
   policy: {
     code: "gate_protected",
     rule: BUILT_IN,

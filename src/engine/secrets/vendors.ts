@@ -125,6 +125,7 @@ export const formats = (): Format[] => [
   ["posthog-key", "phx_", /[A-Za-z\d]{40,52}/, "phx_<47>", "phc_<43>"],
 
   // Vaults and standards
+  ["gatelatch-token", "*gltk_", /[a-f\d]{10}_[a-f\d]{64}/, "gltk_<h10>_<h64>", "gltk_<h10>"],
   ["vault-token", "hvs. hvb. hvr.", /[\w-]{24,512}/, "hvs.<95>", "hvs.<20>"],
   ["doppler-token", "dp.pt. dp.st. dp.ct. dp.sa. dp.scim. dp.audit.", /(?:[\w-]{2,35}\.)?[A-Za-z\d]{40,44}/, "dp.st.dev.<43>", "dp.pt.<20>"],
   ["1password-token", "ops_eyJ", /[\w+/-]{80,2048}={0,2}/, "ops_eyJ<300>", "ops_eyJ<30>"],

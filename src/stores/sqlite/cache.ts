@@ -1,6 +1,7 @@
 import type { ChainedRecord, Head, Transaction } from "../store.ts";
 
 const MAX_ROWS = 50_000;
+const MAX_HEADS = 10_000;
 
 /** Rows and heads as this process last saw them, at one revision of the store. An absent row is `null`. */
 export class Cache {
@@ -15,6 +16,11 @@ export class Cache {
       this.kinds.set(kind, rows);
     }
     return rows;
+  }
+
+  /** For the start of a transaction, since within one a head must not be forgotten. */
+  trimHeads(): void {
+    if (this.heads.size > MAX_HEADS) this.heads.clear();
   }
 
   reset(revision = -1): void {

@@ -17,6 +17,7 @@ export class SqlTransaction<Tables> implements Transaction<Tables> {
   constructor(connection: Connection, cache: Cache) {
     this.connection = connection;
     this.cache = cache;
+    cache.trimHeads();
   }
 
   get<Kind extends keyof Tables & string>(kind: Kind, key: string): Tables[Kind] | undefined {

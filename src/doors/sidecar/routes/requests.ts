@@ -1,0 +1,51 @@
+import * as v from "valibot";
+import { type Route, route } from "../route.ts";
+import { about, duration, name, nothing, pendingRequest, reason } from "../shapes.ts";
+
+export const requestRoutes = (): Route[] => [
+  route({
+    method: "GET",
+    path: "/v1/requests",
+    summary: "List the calls that wait for a person.",
+    roles: ["operator"],
+    input: v.strictObject({ run: v.optional(name) }),
+    output: v.object({ requests: v.array(pendingRequest) }),
+    handle: async ({ desk, caller, input }) => ({ requests: await desk.operator(caller).pending(input.run) }),
+  }),
+  route({
+    method: "POST",
+    path: "/v1/requests/{id}/approve",
+    summary: "Let that exact call run once, or calls like it for a while.",
+    roles: ["operator"],
+    input: v.strictObject({
+      fingerprint: v.optional(about("Approves only if the request has this fingerprint.", name)),
+      for: v.optional(
+        v.pipe(duration, v.minValue(1, "more than no time"), v.maxValue(3650 * 86_400_000, "3650d at most")),
+      ),
+    }),
+    output: v.object({ tool: v.string(), expiresAt: v.string() }),
+    handle: ({ desk, caller, subject, input }) =>
+      desk.operator(caller).approve(subject, { fingerprint: input.fingerprint, duration: input.for }),
+  }),
+  route({
+    method: "POST",
+    path: "/v1/requests/{id}/reject",
+    summary: "Refuse a waiting call.",
+    roles: ["operator"],
+    input: v.strictObject({ reason }),
+    output: nothing,
+    async handle({ desk, caller, subject, input }) {
+      await desk.operator(caller).reject(subject, input.reason);
+      return {};
+    },
+  }),
+  route({
+    method: "POST",
+    path: "/v1/requests/{id}/revoke",
+    summary: "Take back a grant, an unspent approval or a rejection.",
+    roles: ["operator"],
+    input: nothing,
+    output: v.object({ was: v.picklist(["grant", "pending", "approved", "rejected"]) }),
+    handle: async ({ desk, caller, subject }) => ({ was: await desk.operator(caller).revoke(subject) }),
+  }),
+];

@@ -1,0 +1,100 @@
+import type { Call } from "../../base/call.ts";
+import { type Decision, decide } from "../../base/decision.ts";
+import type { DiskFacts, DiskNeeds } from "../../engine/paths/facts.ts";
+import type { Settlement } from "../../ledger/admission.ts";
+import { overspending } from "../../ledger/budgets.ts";
+import { sha256 } from "../../ledger/chain.ts";
+import { Binding } from "../binding.ts";
+import { gatherDisk } from "../disk.ts";
+import { JudgedCall } from "../judged-call.ts";
+import type { AdmitOptions } from "../run-gate.ts";
+import { AccessError } from "./access-error.ts";
+import type { Caller, Desk, Target } from "./desk.ts";
+
+export { GUARDED_KINDS } from "../../engine/paths/facts.ts";
+export type { DiskFacts, DiskNeeds };
+
+/** What must be found out on the caller's disk before its call can be judged. */
+export interface DiskWanted {
+  /** Each is to be answered under the same key. */
+  needs: Record<string, DiskNeeds>;
+  /** Guarded there too, since the caller is often on this machine. */
+  stateFolder: string;
+}
+
+export interface ServedDecision extends Decision {
+  /** The decision's place in its run's records. */
+  seq?: number | undefined;
+  /** On an `ask`: the longest that the policy lets a caller wait, in milliseconds. */
+  wait?: number | undefined;
+}
+
+export interface Visit extends Omit<AdmitOptions, "signal"> {
+  /** The caller's answers to `DiskWanted`. With none at all, this machine's disk is read. */
+  disk?: Record<string, DiskFacts> | undefined;
+  /** False once the caller has gone. */
+  isPresent(): boolean;
+}
+
+/** Facts are keyed by a digest of their question, so that an edit of the policy cannot pair them with another. */
+class CallerDisk {
+  needs: DiskWanted["needs"] | undefined;
+  private readonly facts: Record<string, DiskFacts>;
+
+  constructor(facts: Record<string, DiskFacts>) {
+    this.facts = facts;
+  }
+
+  readonly read = (needs: DiskNeeds): DiskFacts | undefined => {
+    const key = sha256(JSON.stringify(needs));
+    if (!this.facts[key]) this.needs = { ...this.needs, [key]: needs };
+    return this.facts[key];
+  };
+}
+
+/** Nothing is recorded or spent for a caller that has gone, or that has yet to answer for its disk. */
+export async function admitFor(
+  desk: Desk,
+  caller: Caller,
+  target: Target,
+  call: Call,
+  { disk: facts, isPresent, wait, arrival, continuation, onHold }: Visit,
+): Promise<ServedDecision | DiskWanted> {
+  const gate = desk.openGate(caller, target) ?? (await desk.gate(caller, target));
+  const disk = facts && new CallerDisk(facts);
+  const admission = await gate.admit(call, {
+    // The caller's facts would be stale after a hold, so it waits apart and then sends the call again.
+    wait: disk ? 0 : wait,
+    arrival,
+    continuation,
+    onHold,
+    readDisk: disk?.read,
+    isWanted: () => !disk?.needs && isPresent(),
+  });
+  if (disk?.needs) return { needs: disk.needs, stateFolder: desk.keeper.home };
+  const { decision, seq, lapse } = admission as Settlement;
+  if (lapse) throw new AccessError("unauthenticated", lapse.message);
+  desk.receipts.keep(gate.id, admission);
+  return decision.verdict === "ask" ? { ...decision, seq, wait: await gate.longestWait() } : { ...decision, seq };
+}
+
+/** What a fresh run under the same policies would be told. An operator has no run, and asks of the policy alone. */
+export async function checkFor(
+  desk: Desk,
+  caller: Caller,
+  target: Target,
+  call: Call,
+  facts: Visit["disk"],
+): Promise<Decision | DiskWanted> {
+  const { keeper, policy } = desk;
+  const alone = caller.role === "operator" && target.run === undefined && target.runId === undefined;
+  const levels = alone
+    ? [{ loaded: await keeper.policy(policy).current(), runs: [""] }]
+    : await new Binding(keeper, await desk.reach(caller, target), false, policy).current();
+  const disk = facts && new CallerDisk(facts);
+  const judged = new JudgedCall(call, levels, { run: "", arrivedAt: 0 });
+  const hosts = judged.needsHosts ? await judged.lookUp(keeper.resolver) : undefined;
+  judged.conclude(disk?.read ?? ((needs) => gatherDisk(needs, { stateFolder: keeper.home })), hosts);
+  if (disk?.needs) return { needs: disk.needs, stateFolder: keeper.home };
+  return decide([...judged.findings, ...judged.charges.flatMap((charge) => overspending(undefined, charge, 0) ?? [])]);
+}

@@ -1,0 +1,197 @@
+import { isDeepStrictEqual } from "node:util";
+import { GatelatchError } from "../../base/errors.ts";
+import type { Role } from "../../base/token.ts";
+import { saveRun } from "../../ledger/chain.ts";
+import { credentialFor, lapseOf, reservedRunId } from "../../ledger/credentials.ts";
+import { openRun } from "../../ledger/runs.ts";
+import { findRun, isDead, type Lineage, lineageOf, obstacleFinding, obstacleOf } from "../../ledger/standing.ts";
+import { heartbeat, type Pulse, supervise } from "../../ledger/supervision.ts";
+import type { PolicyOrigin, Tx, View } from "../../ledger/tables.ts";
+import { Binding, termsOf, unnamedServerError } from "../binding.ts";
+import type { Gatekeeper } from "../gatekeeper.ts";
+import { LocalGate } from "../local-gate.ts";
+import { assertNoSecret } from "../names.ts";
+import { Operator } from "../operator.ts";
+import { AccessError } from "./access-error.ts";
+import { Receipts } from "./receipts.ts";
+import { Recent } from "./recent.ts";
+
+const MAX_GATES = 4096;
+
+/** Whoever has shown a good token. */
+export interface Caller {
+  /** The credential's id. */
+  id: string;
+  role: Role;
+  label?: string | undefined;
+  run?: string | undefined;
+  runId?: string | undefined;
+}
+
+/** Which run a caller means. The default is its credential's own. */
+export interface Target {
+  run?: string | undefined;
+  /** Stays with one run, even once `restart` has given its name to another. */
+  runId?: string | undefined;
+  /** For a proxy: what identifies its server, and whether that server has been given a name. */
+  upstream?: { identity: string; named: boolean } | undefined;
+}
+
+export interface NewRun {
+  name: string;
+  parent?: string | undefined;
+  /** Makes the run supervisor-only, with a lease of this many milliseconds. */
+  lease?: number | undefined;
+}
+
+/** The gate as it is offered to other programs: under one policy, and to each only as far as its credential goes. */
+export class Desk {
+  readonly keeper: Gatekeeper;
+  readonly policy: PolicyOrigin;
+  readonly receipts: Receipts;
+  private readonly gates = new Recent<LocalGate>(MAX_GATES);
+
+  private constructor(keeper: Gatekeeper, policy: PolicyOrigin) {
+    this.keeper = keeper;
+    this.policy = policy;
+    this.receipts = new Receipts(keeper);
+  }
+
+  static async open(keeper: Gatekeeper, policy: PolicyOrigin): Promise<Desk> {
+    await keeper.policy(policy).good();
+    return new Desk(keeper, policy);
+  }
+
+  async authenticate(token: string): Promise<Caller> {
+    const found = await this.keeper.ledger.read((view, now) => {
+      const credential = credentialFor(view, token);
+      return credential && { credential, lapse: lapseOf(view, credential.id, now) };
+    });
+    if (!found) throw new AccessError("unauthenticated", "This gate did not issue that token.");
+    if (found.lapse) throw new AccessError("unauthenticated", found.lapse.message);
+    const { id, role, label, run, runId } = found.credential;
+    return { id, role, label, run, runId };
+  }
+
+  operator(caller: Caller): Operator {
+    if (caller.role !== "operator") throw new AccessError("forbidden", "Only an operator may do that.");
+    return new Operator(this.keeper.ledger, nameOf(caller));
+  }
+
+  /** The gate for a run within the caller's reach, if one is at hand. Nearly every admission finds one. */
+  openGate(caller: Caller, { run, runId, upstream }: Target): LocalGate | undefined {
+    const id = runId ?? (run === undefined || run === caller.run ? caller.runId : undefined);
+    return id === undefined ? undefined : this.gates.get(gateKey(caller, id, upstream));
+  }
+
+  async gate(caller: Caller, target: Target): Promise<LocalGate> {
+    const open = this.openGate(caller, target);
+    if (open) return open;
+    const lineage = await this.reach(caller, target);
+    const key = gateKey(caller, lineage[0].id, target.upstream);
+    const visitor = { credential: caller.id, policy: this.policy };
+    return this.gates.get(key) ?? this.gates.set(key, LocalGate.attend(this.keeper, lineage, target.upstream, visitor));
+  }
+
+  /** Like `gate`, and refuses at once what would make every call fail. */
+  async join(caller: Caller, target: Target): Promise<{ run: string; runId: string }> {
+    const loaded = await this.keeper.policy(this.policy).current();
+    const unfit = !loaded.error && target.upstream?.named === false && unnamedServerError(loaded.policy);
+    if (unfit) throw new GatelatchError("bad_usage", unfit.message);
+    const [{ name, id }] = await this.reach(caller, target);
+    return { run: name, runId: id };
+  }
+
+  /** Joins or starts a child of a run within the caller's reach. */
+  async child(caller: Caller, parent: Target, name: string): Promise<{ run: string; runId: string }> {
+    assertNoSecret(name);
+    const [{ id: parentId }] = await this.reach(caller, parent);
+    const terms = await this.terms();
+    return this.keeper.ledger.transact((tx, now) => {
+      const existing = findRun(tx, name);
+      if (existing?.parent === parentId) return { run: name, runId: existing.id };
+      if (existing || reservedRunId(tx, name)) throw new GatelatchError("refused", `The name \`${name}\` is taken.`);
+      const lineage = lineageOf(tx, parentId);
+      const obstacle = obstacleOf(tx, lineage, now);
+      if (obstacle && isDead(obstacle))
+        throw new GatelatchError("refused", obstacleFinding(obstacle, lineage[0]).message);
+      const start = { name, parent: lineage[0].name, policy: this.policy, terms, by: nameOf(caller) };
+      return { run: name, runId: openRun(tx, start, now)[0].id };
+    });
+  }
+
+  /** The operator's way to start a run ahead of its first call, or to put one under supervision. */
+  async start(caller: Caller, { name, parent, lease }: NewRun): Promise<void> {
+    assertNoSecret(name);
+    const by = nameOf(caller);
+    const start = { name, parent, policy: this.policy, terms: await this.terms(), by, asItIs: true };
+    await this.keeper.ledger.transact((tx, at) => {
+      const [{ id }] = openRun(tx, start, at);
+      if (lease !== undefined) supervise(tx, id, lease, { at, by });
+    });
+  }
+
+  async heartbeat(caller: Caller, run: string): Promise<Pulse> {
+    if (run !== caller.run) throw outOfReach(caller);
+    const lineage = await this.reach(caller, {});
+    // An edit that makes the run supervisor-only must not wait for the agent's next call.
+    await new Binding(this.keeper, lineage, false).current();
+    return this.keeper.ledger.transact((tx, now) => {
+      assertHolds(tx, caller, now);
+      return heartbeat(tx, lineage[0].id, now);
+    });
+  }
+
+  /** The run that a caller means, and its ancestors. The first use of a credential starts its run. */
+  async reach(caller: Caller, { run, runId }: Target): Promise<Lineage> {
+    const terms = await this.terms();
+    return this.keeper.ledger.transact((tx, now) => {
+      assertHolds(tx, caller, now);
+      if (caller.run === undefined || caller.runId === undefined) throw outOfReach(caller);
+      const own = tx.get("run", caller.runId);
+      if (!own) openRun(tx, { name: caller.run, policy: this.policy, terms, by: nameOf(caller) }, now);
+      // Like a proxy, a sidecar brings its policy to the run that it joins. A child keeps what its parent gave it.
+      else if (caller.role === "workload" && !own.parent && !isDeepStrictEqual(own.policy, this.policy)) {
+        saveRun(tx, { ...own, policy: this.policy });
+      }
+      return lineageWithin(
+        tx,
+        caller,
+        runId ?? (run === undefined || run === caller.run ? caller.runId : findRun(tx, run)?.id),
+      );
+    });
+  }
+
+  /** Under a broken policy a run starts with no terms. It is allowed nothing until it has taken the mended ones. */
+  private async terms(): Promise<ReturnType<typeof termsOf>> {
+    const loaded = await this.keeper.policy(this.policy).current();
+    return loaded.error ? { budgets: {} } : termsOf(loaded.policy);
+  }
+}
+
+function gateKey(caller: Caller, runId: string, upstream: Target["upstream"]): string {
+  return upstream ? `${caller.id} ${runId} ${upstream.named} ${upstream.identity}` : `${caller.id} ${runId}`;
+}
+
+/** Who records name for what a caller does. */
+function nameOf({ id, label }: Caller): string {
+  return label === undefined ? `credential ${id}` : `${label} (credential ${id})`;
+}
+
+function assertHolds(tx: Tx, caller: Caller, now: number): void {
+  const lapse = lapseOf(tx, caller.id, now);
+  if (lapse) throw new AccessError("unauthenticated", lapse.message);
+}
+
+/** A run that does not exist is refused in the same words as one that is another's. */
+function lineageWithin(view: View, caller: Caller, id: string | undefined): Lineage {
+  const lineage = id !== undefined && view.get("run", id) ? lineageOf(view, id) : undefined;
+  const reachable = caller.role === "workload" ? lineage : lineage?.slice(0, 1);
+  if (lineage && reachable?.some((run) => run.id === caller.runId)) return lineage;
+  throw outOfReach(caller);
+}
+
+function outOfReach({ role, run }: Caller): AccessError {
+  const reach = `is for run \`${run}\`${role === "workload" ? " and its children" : ""}, and no other`;
+  return new AccessError("forbidden", `This credential ${run === undefined ? "has no run" : reach}.`);
+}
