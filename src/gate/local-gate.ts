@@ -11,7 +11,7 @@ import type { Settlement } from "../ledger/admission.ts";
 import { sha256 } from "../ledger/chain.ts";
 import { openContinuation } from "../ledger/continuations.ts";
 import { TOGETHER } from "../ledger/halt.ts";
-import { openRun } from "../ledger/runs.ts";
+import { openChild, openRun } from "../ledger/runs.ts";
 import {
   barriers,
   clipperOf,
@@ -19,6 +19,7 @@ import {
   lineageOf,
   obstacleFinding,
   obstacleOf,
+  runById,
   stopOf,
 } from "../ledger/standing.ts";
 import type { PolicyOrigin } from "../ledger/tables.ts";
@@ -194,6 +195,15 @@ export class LocalGate implements RunGate {
   watchForStop(): Promise<AbortSignal> {
     this.stop ??= this.startWatching();
     return this.stop;
+  }
+
+  async child(name: string, given?: PolicyOrigin): Promise<LocalGate> {
+    assertNoSecret(name);
+    const { keeper, id } = this;
+    const origin = given ?? (await keeper.ledger.read((view) => runById(view, id).policy));
+    const { policy } = await keeper.policy(origin).good();
+    const start = { name, policy: origin, terms: termsOf(policy), by: currentUser(), asItIs: !given };
+    return new LocalGate(keeper, await keeper.ledger.transact((tx, now) => openChild(tx, id, start, now)), undefined);
   }
 
   async close(): Promise<void> {

@@ -1,6 +1,7 @@
 import type { Call } from "../base/call.ts";
 import type { Decision } from "../base/decision.ts";
 import type { Outcome } from "../ledger/record.ts";
+import type { PolicyOrigin } from "../ledger/tables.ts";
 
 export type { Outcome };
 
@@ -42,5 +43,10 @@ export interface RunGate {
   onChange(listener: () => void): void;
   /** A signal that aborts, with a `Decision` as its reason, when work already admitted must stop. */
   watchForStop(): Promise<AbortSignal>;
+  /**
+   * Joins or starts a child of this very run, and refuses a name that any other run has.
+   * Without a policy, a new child gets this run's, and an existing one keeps its own.
+   */
+  child(name: string, policy?: PolicyOrigin): Promise<RunGate>;
   close(): Promise<void>;
 }

@@ -66,6 +66,23 @@ export function openRun(tx: Tx, { name, parent, policy, terms, by, asItIs }: Run
   return lineageOf(tx, run.id);
 }
 
+/** Joins or starts a child of the run with this id. The parent's name will not do, since `restart` gives it away. */
+export function openChild(tx: Tx, parentId: string, start: Omit<RunStart, "parent">, now: number): Lineage {
+  const { name, policy, terms, by } = start;
+  assertRunName(name);
+  const lineage = lineageOf(tx, parentId);
+  const [parent] = lineage;
+  const existing = findRun(tx, name);
+  if (existing?.parent === parentId) return openRun(tx, start, now);
+  if (existing || reservedRunId(tx, name)) {
+    const advice = "Use another name. If it is dead, the operator can `restart` it.";
+    throw new GatelatchError("refused", `Run \`${name}\` exists and is not a child of this run. ${advice}`);
+  }
+  const obstacle = obstacleOf(tx, lineage, now);
+  if (obstacle && isDead(obstacle)) throw new GatelatchError("refused", obstacleFinding(obstacle, parent).message);
+  return lineageOf(tx, startRun(tx, { name, policy, parent }, terms, { at: now, by }).id);
+}
+
 interface Birth {
   name: string;
   policy: PolicyOrigin;
