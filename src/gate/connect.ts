@@ -15,6 +15,8 @@ import { currentUser, stateFolder } from "./home.ts";
 import { JudgedCall } from "./judged-call.ts";
 import { LocalGate } from "./local-gate.ts";
 import { Operator } from "./operator.ts";
+import type { SidecarAddress } from "./remote/address.ts";
+import type { RemoteGate, RemoteJoin } from "./remote/remote-gate.ts";
 import type { RunGate } from "./run-gate.ts";
 
 /** A policy file's path, or a policy itself. Relative paths in either start at `folder`. */
@@ -46,6 +48,21 @@ export async function connectGate({ policy, run, parent, home }: ConnectOptions)
   const origin = originOf(policy);
   const keeper = await Gatekeeper.open({ home: homeOf(home) });
   return connectLocally(keeper, () => LocalGate.join(keeper, { run, parent, policy: origin }));
+}
+
+/** Opens neither state nor policy. */
+export async function connectSidecar(address: SidecarAddress, run: RemoteJoin): Promise<Connection> {
+  const { RemoteGate } = await import("./remote/remote-gate.ts");
+  return connectRemotely(await RemoteGate.join(address, run));
+}
+
+function connectRemotely(gate: RemoteGate): Connection {
+  return {
+    gate,
+    check: (call) => gate.check(call),
+    child: async (name, policy) => connectRemotely(await gate.child(name, policy)),
+    close: () => gate.close(),
+  };
 }
 
 /** The operator has a connection to the store of its own, so that no gate leads to it. */

@@ -16,10 +16,17 @@ import { surveyDisk } from "../engine/paths/survey.ts";
 const platform = process.platform === "win32" || process.platform === "darwin" ? process.platform : "linux";
 const MAX_NAME_BYTES = 255;
 
+/** The places that belong to the gate, besides its policy. */
+export interface OwnPlaces {
+  stateFolder: string;
+  tokenFiles?: readonly string[] | undefined;
+}
+
 /** Answers a call's needs from this machine's file system. Nothing is kept between calls, since links change. */
-export function gatherDisk(needs: DiskNeeds, own: { stateFolder: string }): DiskFacts {
+export function gatherDisk(needs: DiskNeeds, { stateFolder, tokenFiles = [] }: OwnPlaces): DiskFacts {
   const disk: Disk = { platform, home: homedir(), homeOf, entry, list };
-  return surveyDisk(needs, disk, [{ kind: "state", path: resolve(own.stateFolder) }]);
+  const tokens = tokenFiles.map((path) => ({ kind: "token" as const, path }));
+  return surveyDisk(needs, disk, [{ kind: "state", path: resolve(stateFolder) }, ...tokens]);
 }
 
 function kindOf(found: BigIntStats | Dirent): Kind {

@@ -24,6 +24,7 @@ import {
 } from "../ledger/standing.ts";
 import type { PolicyOrigin } from "../ledger/tables.ts";
 import { abridgeText } from "./abridge.ts";
+import { beginHold, type HoldTerms } from "./begin-hold.ts";
 import { Binding, termsOf, unnamedServerError } from "./binding.ts";
 import { gatherDisk } from "./disk.ts";
 import type { Gatekeeper } from "./gatekeeper.ts";
@@ -101,7 +102,7 @@ export class LocalGate implements RunGate {
       const { continuation } = options;
       const arrivedAt = options.arrival?.at ?? this.keeper.ledger.clock();
       if (continuation !== undefined) await this.openingContinuation;
-      let hold: { until: number; signal: AbortSignal } | undefined;
+      let hold: HoldTerms | undefined;
       for (;;) {
         const { binding, id: run, upstream, credential } = this;
         const levels = binding.ready(hold ? undefined : options.arrival) ?? (await binding.current());
@@ -124,7 +125,7 @@ export class LocalGate implements RunGate {
         if (settlement.counted) await sleep(TOGETHER + 2);
         if (request === undefined) return settlement;
 
-        hold ??= this.beginHold(settlement.decision, judged.limits?.approvals.wait ?? 0, options);
+        hold ??= beginHold(settlement.decision, judged.limits?.approvals.wait ?? 0, options, this.closing.signal);
         const wait = hold ? hold.until - performance.now() : 0;
         if (!hold || wait <= 0) return settlement;
         if (!(await waitForChange(this.keeper, binding, { request, credential, levels, wait, signal: hold.signal })))
@@ -232,20 +233,6 @@ export class LocalGate implements RunGate {
   private listen(listener: (changed: boolean) => Promise<void>): void {
     if (!this.closing.signal.aborted)
       this.closing.signal.addEventListener("abort", this.keeper.watcher.listen(listener));
-  }
-
-  private beginHold(
-    decision: Decision,
-    policyWait: number,
-    options: AdmitOptions,
-  ): { until: number; signal: AbortSignal } | undefined {
-    const wait = Math.min(policyWait, options.wait ?? policyWait);
-    if (wait <= 0) return undefined;
-    const signals = [this.closing.signal, options.signal, options.onHold?.(decision)];
-    return {
-      until: performance.now() + wait,
-      signal: AbortSignal.any(signals.filter((signal) => signal !== undefined)),
-    };
   }
 
   private async lookUp(judged: JudgedCall): Promise<Facts["hosts"]> {

@@ -1,8 +1,6 @@
 import { runStdioProxy } from "../../doors/mcp/stdio.ts";
-import { Gatekeeper } from "../../gate/gatekeeper.ts";
-import { LocalGate } from "../../gate/local-gate.ts";
 import { sha256 } from "../../ledger/chain.ts";
-import { policyPath } from "../options.ts";
+import { withGate } from "../with-gate.ts";
 
 interface ProxyOptions {
   policy: string;
@@ -26,21 +24,13 @@ function labelOf(words: string[]): string {
 }
 
 export async function proxy(commandLine: string[], { policy, run, parent, server }: ProxyOptions): Promise<void> {
-  const path = policyPath(policy);
   const [command = "", ...args] = commandLine;
   const label = labelOf(server === undefined ? commandLine : [server]);
-  const keeper = await Gatekeeper.open();
-  try {
-    const gate = await LocalGate.join(keeper, {
-      // A name that changed on each start would let a reconnect escape `kill`.
-      run: run ?? `${label}-${sha256(JSON.stringify([path, parent, server ?? commandLine])).slice(0, 6)}`,
-      parent,
-      policy: { path },
-      upstream: { identity: JSON.stringify([process.cwd(), commandLine]), named: server !== undefined },
-    });
-    process.exitCode = await runStdioProxy({ gate, server, command, args });
-    await gate.close();
-  } finally {
-    await keeper.close();
-  }
+  const upstream = { identity: JSON.stringify([process.cwd(), commandLine]), named: server !== undefined };
+  // A name that changed on each start would let a reconnect escape `kill`.
+  const defaultRun = (path: string) =>
+    `${label}-${sha256(JSON.stringify([path, parent, server ?? commandLine])).slice(0, 6)}`;
+  process.exitCode = await withGate({ policy, run, defaultRun, parent, upstream }, (gate) =>
+    runStdioProxy({ gate, server, command, args }),
+  );
 }

@@ -23,7 +23,7 @@ export class Stage {
   private readonly state = join(this.folder, "state");
   private readonly cli = realpathSync(process.argv[1] as string);
   /** Overrides whatever ledger the user's own environment names. */
-  private readonly ownState = { GATELATCH_HOME: this.state, GATELATCH_STORE: "" };
+  private readonly ownState = { GATELATCH_HOME: this.state, GATELATCH_STORE: "", GATELATCH_URL: "" };
   readonly env = { ...process.env, ...this.ownState };
 
   constructor() {

@@ -1,13 +1,21 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { ROLES } from "../../base/token.ts";
+import { addGateFlags } from "../gate-flags.ts";
 import { duration, jsonOption, policyOption, reasonOption } from "../options.ts";
 import { lazy } from "./lazy.ts";
+
+const THROUGH_A_SIDECAR = new Set(
+  "proxy pending approve reject revoke status pause resume clip kill restart log verify checkpoint incident prune".split(
+    " ",
+  ),
+);
 
 function port(text: string): number {
   if (!/^\d{1,5}$/.test(text) || Number(text) > 65535) throw new InvalidArgumentError("Give a port from 0 to 65535.");
   return Number(text);
 }
 
+/** Comes after the commands that can work through a sidecar. */
 export function addSidecar(program: Command): void {
   program
     .command("serve")
@@ -40,4 +48,7 @@ export function addSidecar(program: Command): void {
     .argument("<id>", "from `credential list`")
     .addOption(reasonOption())
     .action(lazy(load, "revoke"));
+
+  const others = program.commands.filter((command) => THROUGH_A_SIDECAR.has(command.name()));
+  for (const command of [...others, ...credential.commands]) addGateFlags(command);
 }

@@ -10,6 +10,7 @@ export function about<Schema extends v.GenericSchema>(description: string, schem
 }
 
 export const nothing = v.strictObject({});
+export const done = v.object({ done: v.literal(true) });
 export const name = v.pipe(v.string(), v.minLength(1), v.maxLength(1024));
 export const count = v.pipe(v.number(), v.integer(), v.minValue(0));
 const time = v.pipe(v.string(), v.isoTimestamp());

@@ -3,7 +3,7 @@ import { sha256 } from "../../ledger/chain.ts";
 import { lapseOf } from "../../ledger/credentials.ts";
 import { type PendingRequest, pendingRequests } from "../../ledger/overview.ts";
 import { isOpen } from "../../ledger/requests.ts";
-import { type Lineage, lineageOf, obstacleFinding, stopOf } from "../../ledger/standing.ts";
+import { isDead, type Lineage, lineageOf, obstacleFinding, obstacleOf, stopOf } from "../../ledger/standing.ts";
 import type { View } from "../../ledger/tables.ts";
 import { Binding } from "../binding.ts";
 import type { Caller, Desk, Target } from "./desk.ts";
@@ -101,7 +101,10 @@ export async function followGate(
 
 /** A request's whole call can be large, so it is read only when its run has a new one. */
 function survey(view: View, now: number, caller: Caller, known: ReadonlySet<string>) {
-  const open = view.list("request").filter((request) => request.state === "pending" && isOpen(request, now));
+  const open = view
+    .list("request")
+    .filter((request) => request.state === "pending" && isOpen(request, now))
+    .filter(({ run }) => !isDead(obstacleOf(view, lineageOf(view, run), now)));
   const runs = new Set(open.filter(({ id }) => !known.has(id)).map(({ run }) => run));
   const fresh = [...runs].flatMap((run) => pendingRequests(view, now, run)).filter(({ id }) => !known.has(id));
   const ownExpiry = view.get("credential", caller.id)?.expiresAt ?? 0;

@@ -38,8 +38,11 @@ export async function recordPage({ keeper }: Desk, filter: LogFilter, limit: num
   let after = filter.after ?? 0;
   let size = 0;
   for await (const page of readLog(keeper.ledger, filter)) {
-    for (const { position, json } of page) {
+    for (const entry of page) {
       if (records.length >= limit || size >= FULL_PAGE) return { records, after, more: true };
+      // One damaged record must not make the whole page unreadable.
+      const { position, record } = entry;
+      const json = record.kind === "unreadable" ? JSON.stringify(record) : entry.json;
       records.push({ position, json });
       size += json.length;
       after = position;

@@ -1,3 +1,4 @@
+import type { Renewal } from "../../base/call.ts";
 import { parseDuration } from "../../base/duration.ts";
 import type { BudgetData, ExampleData, NetworkData, PathEntry, Placed, PolicyData, ToolData } from "../data.ts";
 import { hostEntryProblem } from "../network.ts";
@@ -15,6 +16,7 @@ export interface Settings {
   secrets?: PolicyData["secrets"];
   base?: PathEntry;
   lease?: number;
+  renew?: Renewal;
   deadline?: number;
   /** Infinite when halting is off. */
   denials?: number;
@@ -63,6 +65,7 @@ function readSettings(root: Spot<PolicyFile>): Settings {
     secrets: readSecrets(root.get("secrets")),
     base: base && readPath("base", base),
     lease: readLifetime(run?.get("lease"), "Leave `lease` out for no idle limit."),
+    renew: run?.get("renew")?.scalar,
     deadline: readLifetime(run?.get("deadline"), "Leave `deadline` out for no limit."),
     denials: halts ? halt?.get("denials")?.scalar : Number.POSITIVE_INFINITY,
     wait: readDuration(approvals?.get("wait")),

@@ -1,3 +1,4 @@
+import { RENEWALS } from "../../base/call.ts";
 import { BUILT_IN } from "../../base/decision.ts";
 import type { BudgetData, NetworkData, PathsData, PolicyData } from "../data.ts";
 import { SECRET_ACTIONS } from "../data.ts";
@@ -13,6 +14,14 @@ export function mergeLayers(top: Layer, layers: Layer[]): PolicyData {
     standing(top, ({ settings }) => settings[key] ?? undefined).sort((a, b) => rank(a) - rank(b))[0];
   const least = (key: "lease" | "deadline" | "denials" | "wait" | "expires") => setting(key, (value) => value);
   const denials = least("denials") ?? DEFAULTS.denials;
+  const renew = setting("renew", (renewal) => RENEWALS.indexOf(renewal));
+  if (renew === "supervisor" && least("lease") === undefined) {
+    const spot = layers
+      .find(({ settings }) => settings.renew === renew)
+      ?.root.get("run")
+      ?.get("renew");
+    spot?.report("There is no lease to renew. Add one, such as `lease: 10s`.");
+  }
   return {
     files: layers.flatMap(({ root }) => root.reading.source.path ?? []),
     mode: setting("mode", (mode) => (mode === "enforce" ? 0 : 1)) ?? "enforce",
@@ -28,6 +37,7 @@ export function mergeLayers(top: Layer, layers: Layer[]): PolicyData {
     budgets: mergeBudgets(top, layers),
     run: {
       lease: least("lease"),
+      renew,
       deadline: least("deadline"),
       halt: Number.isFinite(denials) ? { denials } : undefined,
     },

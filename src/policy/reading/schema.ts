@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { PERIODS } from "../../base/call.ts";
+import { PERIODS, RENEWALS } from "../../base/call.ts";
 import { CODES, type Code, VERDICTS } from "../../base/decision.ts";
 import { DURATION, DURATION_HINT } from "../../base/duration.ts";
 import { ROLES } from "../data.ts";
@@ -137,6 +137,10 @@ export const policyFile = v.strictObject({
     "How long a run lasts.",
     v.strictObject({
       lease: setting("How long a run may stay idle. Default: no limit.", duration),
+      renew: setting(
+        "What renews the lease: any call, or only a supervisor's heartbeats. Default: activity.",
+        v.picklist(RENEWALS),
+      ),
       deadline: setting("How long a run may last in all. Default: no limit.", duration),
       halt: section(
         "When repeated refusals pause the run, or `off`.",

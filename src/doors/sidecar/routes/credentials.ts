@@ -1,7 +1,7 @@
 import * as v from "valibot";
 import { ROLES } from "../../../base/token.ts";
 import { type Route, route } from "../route.ts";
-import { about, credential, duration, name, nothing, reason } from "../shapes.ts";
+import { about, credential, done, duration, name, nothing, reason } from "../shapes.ts";
 
 export const credentialRoutes = (): Route[] => [
   route({
@@ -43,10 +43,10 @@ export const credentialRoutes = (): Route[] => [
     summary: "End a credential. Its next admission fails, and its held calls and streams end.",
     roles: ["operator"],
     input: v.strictObject({ reason }),
-    output: nothing,
+    output: done,
     async handle({ desk, caller, subject, input }) {
       await desk.operator(caller).revokeCredential(subject, input.reason);
-      return {};
+      return { done: true };
     },
   }),
 ];

@@ -1,6 +1,6 @@
 import * as v from "valibot";
 import { type Route, route } from "../route.ts";
-import { about, duration, name, nothing, pendingRequest, reason } from "../shapes.ts";
+import { about, done, duration, name, nothing, pendingRequest, reason } from "../shapes.ts";
 
 export const requestRoutes = (): Route[] => [
   route({
@@ -33,10 +33,10 @@ export const requestRoutes = (): Route[] => [
     summary: "Refuse a waiting call.",
     roles: ["operator"],
     input: v.strictObject({ reason }),
-    output: nothing,
+    output: done,
     async handle({ desk, caller, subject, input }) {
       await desk.operator(caller).reject(subject, input.reason);
-      return {};
+      return { done: true };
     },
   }),
   route({

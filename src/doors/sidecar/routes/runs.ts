@@ -118,10 +118,10 @@ export const runRoutes = (): Route[] => [
     summary: "Pause everything, new runs too.",
     roles: ["operator"],
     input: withReason,
-    output: shape.nothing,
+    output: shape.done,
     async handle({ desk, caller, input }) {
       await desk.operator(caller).pauseAll(input.reason);
-      return {};
+      return { done: true };
     },
   }),
   route({
@@ -130,10 +130,10 @@ export const runRoutes = (): Route[] => [
     summary: "Lift the pause on everything.",
     roles: ["operator"],
     input: shape.nothing,
-    output: shape.nothing,
+    output: shape.done,
     async handle({ desk, caller }) {
       await desk.operator(caller).resumeAll();
-      return {};
+      return { done: true };
     },
   }),
 ];

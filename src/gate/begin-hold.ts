@@ -1,0 +1,24 @@
+import type { Decision } from "../base/decision.ts";
+import type { AdmitOptions } from "./run-gate.ts";
+
+export interface HoldTerms {
+  /** On the clock of `performance.now`. */
+  until: number;
+  signal: AbortSignal;
+}
+
+/** Tells the caller that its call starts to wait for a person, unless it or the policy allows no wait. */
+export function beginHold(
+  decision: Decision,
+  policyWait: number,
+  options: AdmitOptions,
+  closing: AbortSignal,
+): HoldTerms | undefined {
+  const wait = Math.min(policyWait, options.wait ?? policyWait);
+  if (wait <= 0) return undefined;
+  const signals = [closing, options.signal, options.onHold?.(decision)];
+  return {
+    until: performance.now() + wait,
+    signal: AbortSignal.any(signals.filter((signal) => signal !== undefined)),
+  };
+}
