@@ -1,7 +1,7 @@
 import type { Decision } from "../../base/decision.ts";
 
 /** A policy file's path or URL, or an object with the keys that such a file has. */
-export type PolicyInput = string | URL | { readonly version: 1; readonly [key: string]: unknown };
+export type PolicyInput = string | URL | { readonly version: number; readonly [key: string]: unknown };
 
 export interface GateOptions {
   policy: PolicyInput;
