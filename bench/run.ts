@@ -4,6 +4,7 @@ import { availableParallelism, cpus } from "node:os";
 const BENCHES: Record<string, () => Promise<object[]>> = {
   proxy: async () => (await import("./proxy.ts")).benchProxy(),
   library: async () => (await import("./library.ts")).benchLibrary(),
+  sidecar: async () => (await import("./sidecar.ts")).benchSidecar(),
 };
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BENCHES);

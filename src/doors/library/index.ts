@@ -2,7 +2,7 @@ export type { Code, Decision, Retry, Verdict, Violation } from "../../base/decis
 export { GatelatchError } from "../../base/errors.ts";
 export { explain } from "../../gate/explain.ts";
 export type { Incident, LogEntry, LogFilter, PendingRequest, RunStatus, Verification } from "../../gate/operator.ts";
-export { openGate } from "./open-gate.ts";
+export { openGate, type SidecarGateOptions } from "./open-gate.ts";
 export { type Operator, type OperatorOptions, openOperator } from "./open-operator.ts";
 export { RefusedError } from "./refused-error.ts";
 export type {

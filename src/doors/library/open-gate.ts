@@ -3,7 +3,8 @@ import { fileURLToPath } from "node:url";
 import type { Decision } from "../../base/decision.ts";
 import { GatelatchError } from "../../base/errors.ts";
 import { isJsonObject } from "../../base/json/value.ts";
-import { connectGate, type GivenPolicy } from "../../gate/connect.ts";
+import { type Connection, connectGate, connectSidecar, type GivenPolicy } from "../../gate/connect.ts";
+import { chosenSidecar, type SidecarOptions } from "../../gate/remote/address.ts";
 import type { Admission } from "../../gate/run-gate.ts";
 import { isAbsentOrText, problemOf } from "./calls.ts";
 import { assertKnownOptions, badUsage } from "./options.ts";
@@ -18,22 +19,39 @@ import {
   type PolicyInput,
 } from "./types.ts";
 
-const GATE_OPTIONS = ["policy", "run", "parent", "server", "cwd", "home"];
+const GATE_OPTIONS = ["policy", "run", "parent", "server", "cwd", "home", "gate", "token", "tokenFile"];
 const GUARD_OPTIONS = ["server", "cwd", "context", "signal", "wait", "onHold"];
 
 const sessions = new WeakMap<Gate, Session>();
 
+/** For a gate in a sidecar, which has the policy and the state. The default `run` is the credential's own. */
+export type SidecarGateOptions = SidecarOptions & Partial<Omit<GateOptions, "policy" | "home">>;
+
 /** Joins the run of this name, dead or alive, or starts it. */
-export async function openGate(options: GateOptions): Promise<Gate> {
+export async function openGate(options: GateOptions | SidecarGateOptions): Promise<Gate> {
   assertKnownOptions("openGate", options, GATE_OPTIONS);
-  const { policy, run, parent, server, home } = options;
-  for (const [name, value] of Object.entries({ parent, server, home, cwd: options.cwd })) {
+  const given: Partial<GateOptions> & SidecarOptions = options;
+  const { parent, server, home, gate, token, tokenFile } = given;
+  for (const [name, value] of Object.entries({ parent, server, home, cwd: given.cwd, gate, token, tokenFile })) {
     if (!isAbsentOrText(value)) throw badUsage(`\`${name}\` is empty or is not text. Correct it, or leave it out.`);
   }
-  assertRunNamed(run);
-  const cwd = options.cwd && resolve(options.cwd);
-  const connection = await connectGate({ policy: givenPolicy(policy, cwd), run, parent, home });
-  return gateOver(await Session.open(connection, { server, cwd }));
+  const cwd = given.cwd && resolve(given.cwd);
+  return gateOver(await Session.open(await connect(given, cwd), { server, cwd }));
+}
+
+function connect(options: Partial<GateOptions> & SidecarOptions, cwd: string | undefined): Promise<Connection> {
+  const { policy, run, parent, home } = options;
+  const sidecar = chosenSidecar(options);
+  if (!sidecar) {
+    assertRunNamed(run);
+    return connectGate({ policy: givenPolicy(policy, cwd), run, parent, home });
+  }
+  if (policy !== undefined || home !== undefined) {
+    throw badUsage(
+      "With `gate` or GATELATCH_URL, the sidecar has the policy and the state. Leave out `policy` and `home`.",
+    );
+  }
+  return connectSidecar(sidecar, { run, parent });
 }
 
 /** For the adapters. The package does not export it. */
@@ -95,11 +113,11 @@ function joinOptions(shared: GuardOptions, own: GuardOptions): GuardOptions {
   return { server, cwd, context, signal, wait, onHold };
 }
 
-function assertRunNamed(run: unknown): void {
+function assertRunNamed(run: unknown): asserts run is string {
   if (typeof run !== "string") throw badUsage('Name the run, such as `"billing"`. `gatelatch kill` takes that name.');
 }
 
-function givenPolicy(policy: PolicyInput, folder = process.cwd()): GivenPolicy {
+function givenPolicy(policy: PolicyInput | undefined, folder = process.cwd()): GivenPolicy {
   if (policy instanceof URL) return { source: fileURLToPath(policy), folder };
   if (typeof policy === "string") return { source: policy, folder };
   if (!isJsonObject(policy)) throw badUsage("Give `policy` a file's path, or an object such as `{ version: 1 }`.");
