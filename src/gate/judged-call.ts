@@ -5,13 +5,14 @@ import { canonicalJson, writeJson } from "../base/json/write.ts";
 import type { Facts } from "../engine/check.ts";
 import { type Inspection, inspect } from "../engine/inspect.ts";
 import type { DiskFacts, DiskNeeds } from "../engine/paths/facts.ts";
-import { maskArguments, maskText } from "../engine/secrets/mask.ts";
+import { maskArguments, maskedValues, maskText } from "../engine/secrets/mask.ts";
 import type { Entry } from "../ledger/admission.ts";
-import type { RunCharge } from "../ledger/budgets.ts";
+import { mergeCharges, type RunCharge } from "../ledger/budgets.ts";
 import { sha256 } from "../ledger/chain.ts";
 import { abridge, abridgeText } from "./abridge.ts";
 import type { Resolver } from "./dns.ts";
 import type { GoodPolicy, LoadedPolicy } from "./live-policy.ts";
+import { reachOf } from "./reach.ts";
 
 /** A policy, and the runs of a lineage that stand under it. The caller's own comes first. */
 export interface Level {
@@ -44,10 +45,12 @@ export class JudgedCall implements Entry {
   readonly findings: Finding[] = [];
   readonly charges: RunCharge[] = [];
   barredEarlier: Finding[] | undefined;
+  callersDisk: true | undefined;
   private readonly inspections: Inspection[] = [];
   private readonly levels: (Level & { loaded: GoodPolicy })[] = [];
   private readonly call: Call;
   private readonly masked: { args: JsonObject; context: Json | undefined };
+  private facts: Facts | undefined;
   private digest: string | undefined;
 
   constructor(
@@ -109,10 +112,9 @@ export class JudgedCall implements Entry {
     for (let index = 0; index < this.levels.length; index++) {
       const { loaded, runs } = this.levels[index] as Level & { loaded: GoodPolicy };
       const inspection = this.inspections[index] as Inspection;
-      const { findings, charges } = inspection.judge({
-        hosts,
-        disk: inspection.needs.disk && readDisk(inspection.needs.disk),
-      });
+      const facts = { hosts, disk: inspection.needs.disk && readDisk(inspection.needs.disk) };
+      this.facts ??= facts;
+      const { findings, charges } = inspection.judge(facts);
       for (const finding of findings) if (index === 0 || !this.has(finding)) this.findings.push(finding);
       for (const charge of charges) {
         for (const run of runs) this.charges.push({ ...charge, run, observed: loaded.policy.data.mode === "observe" });
@@ -127,7 +129,24 @@ export class JudgedCall implements Entry {
   }
 
   wholeCall(): string {
-    return writeJson({ ...this.masked, cwd: this.call.cwd && maskText(this.call.cwd) });
+    const { call, inspections, callersDisk } = this;
+    const secrets = inspections.flatMap(({ holdsSecret, tool }) =>
+      holdsSecret ? maskedValues(call.args, tool.roles) : [],
+    );
+    const charges = mergeCharges(this.charges).map(({ budget, amount, limit, per, run }) => ({
+      budget,
+      amount,
+      limit,
+      per,
+      run,
+    }));
+    return writeJson({
+      ...this.masked,
+      cwd: call.cwd && maskText(call.cwd),
+      ...reachOf(inspections[0]?.needs ?? {}, this.facts ?? {}, secrets),
+      charges: charges.length > 0 ? charges : undefined,
+      callersDisk,
+    });
   }
 
   private has({ code, field, message, observed, scope }: Finding): boolean {

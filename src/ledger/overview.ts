@@ -4,13 +4,13 @@ import type { Json, JsonObject } from "../base/json/value.ts";
 import { budgetLeft } from "./budgets.ts";
 import { isGrantable, isOpen } from "./requests.ts";
 import { isDead, lineageOf, type Obstacle, obstacleFinding, obstacleOf, runById } from "./standing.ts";
-import type { Budget, Run, View } from "./tables.ts";
+import type { Budget, Reach, Request, Run, View } from "./tables.ts";
 
 // The ledger's rows as an operator sees them: names for ids, ISO times, and nothing that has lapsed.
 
 const iso = (at: number) => new Date(at).toISOString();
 
-export interface PendingRequest {
+export interface PendingRequest extends Omit<Reach, "charges"> {
   id: string;
   run: string;
   tool: string;
@@ -23,29 +23,46 @@ export interface PendingRequest {
   fingerprint: string;
   /** Whether it may be approved for a while. */
   grantable: boolean;
+  /** What that would cover. */
+  scopes?: string[] | undefined;
+  charges?: (Budget & { budget: string; amount: string; left: string })[] | undefined;
   createdAt: string;
   expiresAt: string;
 }
 
 export function pendingRequests(view: View, now: number, runId?: string): PendingRequest[] {
-  return view.list("request", runId).flatMap((request) => {
-    if (request.state !== "pending" || !isOpen(request, now)) return [];
-    const lineage = lineageOf(view, request.run);
-    if (isDead(obstacleOf(view, lineage, now))) return [];
-    const { id, tool, server, fingerprint } = request;
-    return {
-      id,
-      run: lineage[0].name,
-      tool,
-      server,
-      ...(parseWrittenJson(view.get("call", id) ?? "") as { args: JsonObject }),
-      violations: request.asks.map(toViolation),
-      fingerprint,
-      grantable: isGrantable(request),
-      createdAt: iso(request.createdAt),
-      expiresAt: iso(request.expiresAt),
-    };
-  });
+  return view
+    .list("request", runId)
+    .filter((request) => isWaiting(view, request, now))
+    .map((request) => describeRequest(view, request, now));
+}
+
+export function isWaiting(view: View, request: Request, now: number): boolean {
+  if (request.state !== "pending" || !isOpen(request, now)) return false;
+  return !isDead(obstacleOf(view, lineageOf(view, request.run), now));
+}
+
+export function describeRequest(view: View, request: Request, now: number): PendingRequest {
+  const { id, tool, server, fingerprint, asks } = request;
+  const { charges, ...call } = parseWrittenJson(view.get("call", id) ?? "") as unknown as Reach & { args: JsonObject };
+  const grantable = isGrantable(request);
+  return {
+    id,
+    run: runById(view, request.run).name,
+    tool,
+    server,
+    ...call,
+    charges: charges?.map(({ run, ...charge }) => ({
+      ...charge,
+      left: budgetLeft(view, charge.budget, charge, run, now),
+    })),
+    violations: asks.map(toViolation),
+    fingerprint,
+    grantable,
+    scopes: grantable ? [...new Set(asks.map(({ scope }) => scope as string))] : undefined,
+    createdAt: iso(request.createdAt),
+    expiresAt: iso(request.expiresAt),
+  };
 }
 
 interface Permission {

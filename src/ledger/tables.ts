@@ -84,6 +84,15 @@ export interface Request {
   answer?: Act | undefined;
 }
 
+/** What a request's call was found to lead to, and to cost. It is kept with the call, for the approver. */
+export interface Reach {
+  charges?: (Budget & { budget: string; amount: string; run: string })[] | undefined;
+  paths?: { given: string; real: string[]; write: boolean; exists: boolean }[] | undefined;
+  hosts?: { name: string; addresses: string[] }[] | undefined;
+  /** The paths were resolved by a sidecar's caller, on a disk that may not be this one. */
+  callersDisk?: boolean | undefined;
+}
+
 export interface Grant extends Act {
   id: string;
   run: string;
@@ -132,7 +141,7 @@ export interface Tables {
   /** The id of the newest run of each name. */
   name: string;
   request: Request;
-  /** A request's whole masked call as JSON text. It can be large, so it is kept apart. */
+  /** A request's whole masked call and its `Reach`, as JSON text. It can be large, so it is kept apart. */
   call: string;
   grant: Grant;
   spending: Spending;

@@ -41,6 +41,8 @@ export interface RecordQuery {
   chains?: string[] | undefined;
   /** Pieces of text that the body must hold. */
   containing?: string[] | undefined;
+  /** Text that the body must hold, with ASCII letters in either case. */
+  mentioning?: string | undefined;
 }
 
 /**

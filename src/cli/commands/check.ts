@@ -2,12 +2,11 @@ import { realpathSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import type { Command } from "commander";
 import type { Call } from "../../base/call.ts";
-import { type Decision, decide, denial, VERDICTS } from "../../base/decision.ts";
-import { JsonError, parseJson } from "../../base/json/parse.ts";
+import { type Decision, VERDICTS } from "../../base/decision.ts";
 import { type JsonRecord, lineCounter, splitRecords } from "../../base/json/records.ts";
 import { childSpans, type Span } from "../../base/json/scan.ts";
+import { readCall } from "../../base/read-call.ts";
 import { plural } from "../../base/text.ts";
-import { CallError, toCall } from "../../base/to-call.ts";
 import { maskText } from "../../engine/secrets/mask.ts";
 import { abridgeText } from "../../gate/abridge.ts";
 import { systemResolver, tableResolver } from "../../gate/dns.ts";
@@ -16,7 +15,7 @@ import { stateFolder } from "../../gate/home.ts";
 import { LivePolicy } from "../../gate/live-policy.ts";
 import { policyPath } from "../options.ts";
 import { jsonLine, paintVerdict, print, printPaced, toolLabel, violationLine } from "../output.ts";
-import { badUsage, inputName, jsonProblem, readHosts, readInput } from "./authoring/input.ts";
+import { badUsage, inputName, readHosts, readInput } from "./authoring/input.ts";
 
 interface CheckOptions {
   policy: string;
@@ -57,17 +56,6 @@ export async function check(path: string, { policy, hosts, json }: CheckOptions,
     print(`${plural(records.length, "call")}: ${VERDICTS.map((name) => `${counts[name]} ${name}`).join(", ")}.`);
   }
   process.exitCode = counts.allow === records.length ? 0 : 1;
-}
-
-/** The call, or the decision on something that is not one. */
-function readCall({ text, line }: JsonRecord): Call | Decision {
-  try {
-    return toCall(parseJson(text));
-  } catch (error) {
-    if (!(error instanceof JsonError || error instanceof CallError)) throw error;
-    const why = error instanceof JsonError ? jsonProblem(text, error) : error.message;
-    return decide([denial("bad_request", "tool", `The call on line ${line} cannot be read: ${why}.`)]);
-  }
 }
 
 function describe({ line }: JsonRecord, call: Call | undefined, { verdict, violations }: Decision): string {

@@ -1,4 +1,5 @@
-import { fieldPath, isJsonObject, type Json } from "../../base/json/value.ts";
+import { isWithin, leavesOf } from "../../base/json/leaves.ts";
+import type { Json } from "../../base/json/value.ts";
 import { writeJson } from "../../base/json/write.ts";
 import { visible } from "../../base/text.ts";
 import type { PendingRequest } from "../../gate/operator.ts";
@@ -13,8 +14,7 @@ export async function pending({ run, json }: { run?: string; json?: boolean }): 
 
 export function describeRequest(request: PendingRequest): string {
   const { id, run, args, cwd, context, violations, grantable, expiresAt } = request;
-  const asked = (path: string) =>
-    violations.some(({ field }) => path === field || path.startsWith(`${field}.`) || path.startsWith(`${field}[`));
+  const asked = (path: string) => violations.some(({ field }) => isWithin(path, field));
   const leaves = [...leavesOf(args, "args"), ...(context === undefined ? [] : leavesOf(context, "context"))];
   if (cwd !== undefined) leaves.push(["cwd", cwd]);
   const ordered = [...leaves.filter(([path]) => asked(path)), ...leaves.filter(([path]) => !asked(path))];
@@ -25,13 +25,6 @@ export function describeRequest(request: PendingRequest): string {
     ...ordered.map(([path, value]) => `  ${paint("cyan", visible(path))}: ${describeValue(value)}`),
     paint("dim", `  gatelatch approve ${id}${grant}   gatelatch reject ${id} --reason "..."`),
   ].join("\n");
-}
-
-function leavesOf(value: Json, path: string): [path: string, value: Json][] {
-  const members = Array.isArray(value) ? [...value.entries()] : isJsonObject(value) ? Object.entries(value) : [];
-  return members.length === 0
-    ? [[path, value]]
-    : members.flatMap(([key, member]) => leavesOf(member, fieldPath(path, key)));
 }
 
 /** Text of several lines stands behind a bar, so that none of it can pass for another field or request. */

@@ -66,9 +66,14 @@ export class SqliteStore<Tables> implements Store<Tables> {
     limit,
     chains,
     containing = [],
+    mentioning,
   }: RecordQuery): Promise<StoredRecord[]> {
     const conditions = ["position > ? AND position <= ?", ...containing.map(() => "instr(body, ?)")];
     const values: Value[] = [after, through, ...containing];
+    if (mentioning !== undefined) {
+      conditions.push("body LIKE ? ESCAPE '!'");
+      values.push(`%${mentioning.replace(/[!%_]/g, "!$&")}%`);
+    }
     if (chains) {
       // The plus keeps the scan in order of position; by the chain index, every page would sort the whole run.
       conditions.push("+chain IN (SELECT value FROM json_each(?))");

@@ -3,6 +3,7 @@ import { isIP } from "node:net";
 import { GatelatchError, messageOf } from "../../../base/errors.ts";
 import { JsonError, parseJson } from "../../../base/json/parse.ts";
 import { isJsonObject, type Json } from "../../../base/json/value.ts";
+import { jsonProblem } from "../../../base/read-call.ts";
 import { parseHost } from "../../../policy/hosts.ts";
 import { quoted } from "../../../policy/reading/wording.ts";
 
@@ -43,13 +44,6 @@ function explain(error: unknown): string {
     default:
       return messageOf(error);
   }
-}
-
-/** Why `text` is not JSON, with the slip behind it if that is a usual one. */
-export function jsonProblem(text: string, error: JsonError): string {
-  if (error.kind !== "syntax") return error.message;
-  if (/,\s*(?:[}\]]|$)/.test(text)) return `${error.message}; no comma may follow the last item`;
-  return /\{\s*[^\s"}]/.test(text) ? `${error.message}; keys and text take straight double quotes` : error.message;
 }
 
 /** A `--hosts` file: each name with its address, or a list of them. */
