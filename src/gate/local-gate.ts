@@ -19,7 +19,6 @@ import {
   lineageOf,
   obstacleFinding,
   obstacleOf,
-  runById,
   stopOf,
 } from "../ledger/standing.ts";
 import type { PolicyOrigin } from "../ledger/tables.ts";
@@ -62,6 +61,7 @@ export class LocalGate implements RunGate {
   readonly run: string;
   readonly id: string;
   private readonly credential: string | undefined;
+  private readonly origin: PolicyOrigin;
   private readonly keeper: Gatekeeper;
   private binding: Binding;
   private readonly upstream: string | undefined;
@@ -73,6 +73,7 @@ export class LocalGate implements RunGate {
   private constructor(keeper: Gatekeeper, lineage: Lineage, upstream: JoinOptions["upstream"], visitor?: Visitor) {
     this.run = lineage[0].name;
     this.id = lineage[0].id;
+    this.origin = lineage[0].policy;
     this.keeper = keeper;
     this.credential = visitor?.credential;
     this.binding = new Binding(keeper, lineage, upstream?.named === false, visitor?.policy);
@@ -201,7 +202,7 @@ export class LocalGate implements RunGate {
   async child(name: string, given?: PolicyOrigin): Promise<LocalGate> {
     assertNoSecret(name);
     const { keeper, id } = this;
-    const origin = given ?? (await keeper.ledger.read((view) => runById(view, id).policy));
+    const origin = given ?? this.origin;
     const { policy } = await keeper.policy(origin).good();
     const start = { name, policy: origin, terms: termsOf(policy), by: currentUser(), asItIs: !given };
     return new LocalGate(keeper, await keeper.ledger.transact((tx, now) => openChild(tx, id, start, now)), undefined);
