@@ -35,6 +35,11 @@ export class EventStream {
     this.write(`${fields}data: ${bytes.replace(/\r\n?|\n/g, "\ndata: ")}\n\n`);
   }
 
+  /** Tells the reader how many milliseconds to wait before it reconnects. */
+  retryAfter(milliseconds: number): void {
+    this.write(`retry: ${milliseconds}\n\n`);
+  }
+
   end(): void {
     this.response.end();
   }
