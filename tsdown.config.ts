@@ -1,5 +1,6 @@
 import { defineConfig, type UserConfig } from "tsdown";
 import { finishCli } from "./scripts/finish-cli.ts";
+import { finishWeb } from "./scripts/finish-web.ts";
 
 // Libraries are bundled, because loading them file by file triples the start-up time.
 const common = {
@@ -48,4 +49,17 @@ export default defineConfig([
   },
   // Built apart, so that it shares no part with code that needs Node.
   { ...library, platform: "browser", entry: { "lib/engine": "src/engine/index.ts" } },
+  // One classic script, so that a page asks for nothing once it has loaded, and also works when opened as a file.
+  {
+    ...common,
+    entry: { "web/app": "src/web/main.tsx" },
+    tsconfig: "src/web/tsconfig.json",
+    platform: "browser",
+    target: "es2023",
+    format: "iife",
+    dts: false,
+    minify: true,
+    outputOptions: { entryFileNames: "[name].js", codeSplitting: false },
+    hooks: { "build:done": ({ options }) => finishWeb(options.cwd, options.outDir) },
+  },
 ]);

@@ -14,6 +14,12 @@ export function duration(text: string): number {
   return milliseconds;
 }
 
+export function port(text: string): number {
+  if (!/^\d{1,5}$/.test(text) || Number(text) > 65535) throw new InvalidArgumentError("Give a port from 0 to 65535.");
+  return Number(text);
+}
+
+/** Comes after the commands that can work through a sidecar. */
 /** A time given as an age, or in ISO form. */
 export function moment(text: string): Date {
   const age = parseDuration(text);

@@ -1,6 +1,7 @@
 import { Command } from "commander";
 import manifest from "../../package.json" with { type: "json" };
 import { addAuthoring } from "./usage/authoring.ts";
+import { addConsole } from "./usage/console.ts";
 import { addDoors } from "./usage/doors.ts";
 import { addRecords } from "./usage/records.ts";
 import { addRequests } from "./usage/requests.ts";
@@ -19,7 +20,8 @@ export function createProgram(): Command {
     );
   addDoors(program.commandsGroup("Gate an agent:"));
   addAuthoring(program.commandsGroup("Write a policy:"));
-  addRequests(program.commandsGroup("Answer requests:"));
+  addConsole(program.commandsGroup("Answer requests:"));
+  addRequests(program);
   addRuns(program.commandsGroup("Control runs:"));
   addRecords(program.commandsGroup("Read records:"));
   addSidecar(program.commandsGroup("Serve other programs:"));

@@ -115,6 +115,7 @@ export class LocalGate implements RunGate {
           arrivedAt,
           continuation,
         });
+        if (options.readDisk) judged.callersDisk = true;
         judged.conclude(options.readDisk ?? this.disk, judged.needsHosts ? await this.lookUp(judged) : undefined);
         if (options.isWanted?.() === false) return { decision: failure("it was withdrawn") };
         const settlement = await this.keeper.settle(judged);

@@ -1,5 +1,7 @@
 import { isIPv6 } from "node:net";
 import { GatelatchError } from "../../base/errors.ts";
+import { consoleRoutes } from "../../doors/console/routes.ts";
+import { ConsoleSite } from "../../doors/console/site.ts";
 import { type Address, parseAddress } from "../../doors/http/address.ts";
 import { apiRoutes } from "../../doors/sidecar/routes.ts";
 import { Sidecar } from "../../doors/sidecar/sidecar.ts";
@@ -42,13 +44,18 @@ export async function serve(options: ServeOptions): Promise<void> {
   const stopped = new Promise((resolve) => process.once("SIGINT", resolve).once("SIGTERM", resolve));
   const keeper = await Gatekeeper.open();
   let sidecar: Sidecar | undefined;
+  let site: ConsoleSite | undefined;
   try {
-    sidecar = new Sidecar(await Desk.open(keeper, { path }), apiRoutes());
+    const desk = await Desk.open(keeper, { path });
+    site = new ConsoleSite(keeper, desk);
+    sidecar = new Sidecar(desk, [...apiRoutes(), ...consoleRoutes(site)]);
     const urls: string[] = [];
     for (const place of places) urls.push(await sidecar.listen(place));
+    if (urls[0]?.startsWith("http://")) site.publish(urls[0]);
     print(...urls.map((url) => (options.json ? jsonLine({ url }) : `Listening on ${url}`)));
     await stopped;
   } finally {
+    site?.close();
     await sidecar?.close();
     await keeper.close();
   }

@@ -1,7 +1,7 @@
-import { type Command, InvalidArgumentError, Option } from "commander";
+import { type Command, Option } from "commander";
 import { ROLES } from "../../base/token.ts";
 import { addGateFlags } from "../gate-flags.ts";
-import { duration, jsonOption, policyOption, reasonOption } from "../options.ts";
+import { duration, jsonOption, policyOption, port, reasonOption } from "../options.ts";
 import { lazy } from "./lazy.ts";
 
 const THROUGH_A_SIDECAR = new Set(
@@ -10,12 +10,6 @@ const THROUGH_A_SIDECAR = new Set(
   ),
 );
 
-function port(text: string): number {
-  if (!/^\d{1,5}$/.test(text) || Number(text) > 65535) throw new InvalidArgumentError("Give a port from 0 to 65535.");
-  return Number(text);
-}
-
-/** Comes after the commands that can work through a sidecar. */
 export function addSidecar(program: Command): void {
   program
     .command("serve")

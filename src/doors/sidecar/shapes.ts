@@ -105,6 +105,15 @@ export const pendingRequest = v.object({
   violations,
   fingerprint: v.string(),
   grantable: about("Whether it may be approved for a while.", v.boolean()),
+  scopes: v.optional(about("What that would cover.", v.array(v.string()))),
+  charges: v.optional(
+    v.array(v.object({ budget: v.string(), amount: v.string(), limit: v.string(), per: v.string(), left: v.string() })),
+  ),
+  paths: v.optional(
+    v.array(v.object({ given: v.string(), real: v.array(v.string()), write: v.boolean(), exists: v.boolean() })),
+  ),
+  hosts: v.optional(v.array(v.object({ name: v.string(), addresses: v.array(v.string()) }))),
+  callersDisk: v.optional(about("Set if `paths` were resolved on the caller's side.", v.boolean())),
   createdAt: time,
   expiresAt: time,
 });

@@ -1,0 +1,79 @@
+/** A stretch of untrusted text. The pieces' texts, joined, are exactly the original. */
+export interface Piece {
+  kind: "plain" | "invisible" | "look-alike" | "right-to-left" | "marker";
+  text: string;
+}
+
+const RTL = String.raw`[\p{sc=Hebrew}\p{sc=Arabic}\p{sc=Syriac}\p{sc=Thaana}\p{sc=Nko}\p{sc=Adlam}](?<![\p{C}])`;
+/** The selector and joiner that an emoji is spelt with hide nothing, so long as there is only one. */
+const EMOJI = String.raw`\p{Extended_Pictographic}(?<![\p{C}])\p{Emoji_Modifier}?\ufe0f?(?:\u200d(?=\p{Extended_Pictographic}))?`;
+const INVISIBLE = String.raw`(?![\n\t ])[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}\u2800]`;
+const TOKEN = new RegExp(
+  [
+    String.raw`(?<marker>\[gatelatch:(?:masked|cut)[\w ,-]{0,120}\])`,
+    `(?<emoji>${EMOJI})`,
+    String.raw`(?<invisible>(?:${INVISIBLE})+|\p{M}{4,})`,
+    String.raw`(?<rtl>${RTL}(?:${RTL}|\p{M}(?<!${INVISIBLE})| (?=${RTL}))*)`,
+    String.raw`(?<word>(?:(?!${INVISIBLE}|${RTL}|\p{M}{4})[\p{L}\p{M}\p{N}])+)`,
+    String.raw`(?<sign>[^\0-\x7f])`,
+  ].join("|"),
+  "gu",
+);
+
+/** Alphabets with letters that pass for Latin ones. */
+const COUSIN = /[\p{sc=Cyrillic}\p{sc=Greek}\p{sc=Armenian}\p{sc=Cherokee}\p{sc=Coptic}\p{sc=Lisu}]/u;
+const TWIN = /[аеорсухіјѕһԁԛԝӏАВЕКМНОРСТХІЈЅУӀονρυιΑΒΕΖΗΙΚΜΝΟΡΤΥΧօսոհ\p{sc=Cherokee}\p{sc=Lisu}]/u;
+/** Letters and signs that pass for ASCII although they do not normalise to it. */
+const IMPOSTOR = /[ɑɡɩǀǃᴄᴏᴜᴠᴡᴢꜱʼ∕⁄⧸╱∖⧵‐‑‒−∶꞉։ǁ∣∗]/u;
+const ORDINARY = /[…²³¹ªº™№]/u;
+
+function imitatesAscii(character: string): boolean {
+  if (character < "\x80" || ORDINARY.test(character)) return false;
+  return IMPOSTOR.test(character) || /^[!-~]+$/.test(character.normalize("NFKC"));
+}
+
+/** Splits text so that whatever could mislead a reader can be marked. Honest prose in any script stays plain. */
+export function piecesOf(text: string): Piece[] {
+  if (!/[^\n\t -~]|\[gatelatch:/.test(text)) return [{ kind: "plain", text }];
+  const pieces: Piece[] = [];
+  const add = (kind: Piece["kind"], part: string) => {
+    const last = pieces.at(-1);
+    if (last?.kind === kind && kind !== "marker") last.text += part;
+    else if (part) pieces.push({ kind, text: part });
+  };
+  // A word made only of twins is suspect unless the text is plainly written in their alphabet.
+  const isNative = [...text].some((character) => COUSIN.test(character) && !TWIN.test(character));
+  let at = 0;
+  for (const { 0: token, index, groups = {} } of text.matchAll(TOKEN)) {
+    add("plain", text.slice(at, index));
+    at = index + token.length;
+    if (groups.marker) add("marker", token);
+    else if (groups.invisible) add("invisible", token);
+    else if (groups.rtl) add("right-to-left", token);
+    else if (groups.emoji) add("plain", token);
+    else {
+      const inAddress = /[@/.]/.test(text[index - 1] ?? "") || /^(?:[@/]|\.\w)/.test(text.slice(at, at + 2));
+      const onlyTwins = [...token].every((character) => !COUSIN.test(character) || TWIN.test(character));
+      const suspect = /\p{sc=Latin}/u.test(token) || (onlyTwins && (!isNative || inAddress));
+      for (const character of token) {
+        add((suspect && COUSIN.test(character)) || imitatesAscii(character) ? "look-alike" : "plain", character);
+      }
+    }
+  }
+  add("plain", text.slice(at));
+  return pieces;
+}
+
+export const misleads = (text: string): boolean =>
+  piecesOf(text).some(({ kind }) => kind === "invisible" || kind === "look-alike");
+
+const MAX_NAMED = 3;
+
+/** Such as `U+202E`, or `U+E0041 U+E0042 U+E0043 +9`. */
+export function codePoints(text: string): string {
+  const characters = [...text];
+  const names = characters
+    .slice(0, MAX_NAMED)
+    .map((character) => `U+${character.codePointAt(0)?.toString(16).toUpperCase().padStart(4, "0")}`);
+  return names.join(" ") + (characters.length > MAX_NAMED ? ` +${characters.length - MAX_NAMED}` : "");
+}
