@@ -22,11 +22,19 @@ export interface OwnPlaces {
   tokenFiles?: readonly string[] | undefined;
 }
 
+/** What has been found at each path, for calls that are judged at one moment. */
+export type Sightings = Map<string, Entry | undefined>;
+
 /** Answers a call's needs from this machine's file system. Nothing is kept between calls, since links change. */
-export function gatherDisk(needs: DiskNeeds, { stateFolder, tokenFiles = [] }: OwnPlaces): DiskFacts {
-  const disk: Disk = { platform, home: homedir(), homeOf, entry, list };
+export function gatherDisk(needs: DiskNeeds, { stateFolder, tokenFiles = [] }: OwnPlaces, seen?: Sightings): DiskFacts {
+  const disk: Disk = { platform, home: homedir(), homeOf, entry: seen ? (path) => recall(seen, path) : entry, list };
   const tokens = tokenFiles.map((path) => ({ kind: "token" as const, path }));
   return surveyDisk(needs, disk, [{ kind: "state", path: resolve(stateFolder) }, ...tokens]);
+}
+
+function recall(seen: Sightings, path: string): Entry | undefined {
+  if (!seen.has(path)) seen.set(path, entry(path));
+  return seen.get(path);
 }
 
 function kindOf(found: BigIntStats | Dirent): Kind {

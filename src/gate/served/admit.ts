@@ -5,7 +5,6 @@ import type { Settlement } from "../../ledger/admission.ts";
 import { overspending } from "../../ledger/budgets.ts";
 import { sha256 } from "../../ledger/chain.ts";
 import { Binding } from "../binding.ts";
-import { gatherDisk } from "../disk.ts";
 import { JudgedCall } from "../judged-call.ts";
 import type { AdmitOptions } from "../run-gate.ts";
 import { AccessError } from "./access-error.ts";
@@ -68,7 +67,7 @@ export async function admitFor(
     arrival,
     continuation,
     onHold,
-    readDisk: disk?.read,
+    readDisk: disk?.read ?? desk.readDisk,
     isWanted: () => !disk?.needs && isPresent(),
   });
   if (disk?.needs) return { needs: disk.needs, stateFolder: desk.keeper.home };
@@ -94,7 +93,7 @@ export async function checkFor(
   const disk = facts && new CallerDisk(facts);
   const judged = new JudgedCall(call, levels, { run: "", arrivedAt: 0 });
   const hosts = judged.needsHosts ? await judged.lookUp(keeper.resolver) : undefined;
-  judged.conclude(disk?.read ?? ((needs) => gatherDisk(needs, { stateFolder: keeper.home })), hosts);
+  judged.conclude(disk?.read ?? desk.readDisk, hosts);
   if (disk?.needs) return { needs: disk.needs, stateFolder: keeper.home };
   return decide([...judged.findings, ...judged.charges.flatMap((charge) => overspending(undefined, charge, 0) ?? [])]);
 }

@@ -15,6 +15,7 @@ import { Operator } from "../operator.ts";
 import { AccessError } from "./access-error.ts";
 import { Receipts } from "./receipts.ts";
 import { Recent } from "./recent.ts";
+import { sharedDisk } from "./shared-disk.ts";
 
 const MAX_GATES = 4096;
 
@@ -49,12 +50,14 @@ export class Desk {
   readonly keeper: Gatekeeper;
   readonly policy: PolicyOrigin;
   readonly receipts: Receipts;
+  readonly readDisk: ReturnType<typeof sharedDisk>;
   private readonly gates = new Recent<LocalGate>(MAX_GATES);
 
   private constructor(keeper: Gatekeeper, policy: PolicyOrigin) {
     this.keeper = keeper;
     this.policy = policy;
     this.receipts = new Receipts(keeper);
+    this.readDisk = sharedDisk(keeper.home);
   }
 
   static async open(keeper: Gatekeeper, policy: PolicyOrigin): Promise<Desk> {
