@@ -23,5 +23,10 @@ export async function inScratchFolder<Result>(work: (folder: string) => Promise<
 
 /** Only what a program needs, since a variable such as NODE_EXTRA_CA_CERTS slows every start. */
 export function plainEnvironment(folder: string): Record<string, string> {
-  return { PATH: process.env.PATH ?? "", HOME: folder, GATELATCH_HOME: join(folder, "state") };
+  return {
+    PATH: process.env.PATH ?? "",
+    HOME: folder,
+    GATELATCH_HOME: join(folder, "state"),
+    GATELATCH_DESKTOP: "off",
+  };
 }

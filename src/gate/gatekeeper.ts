@@ -1,9 +1,12 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
+import { messageOf } from "../base/errors.ts";
 import { type Entry, type Settlement, settle } from "../ledger/admission.ts";
 import { Ledger } from "../ledger/ledger.ts";
 import type { PolicyOrigin } from "../ledger/tables.ts";
 import { type Resolver, systemResolver } from "./dns.ts";
 import { stateFolder } from "./home.ts";
 import { LivePolicy } from "./live-policy.ts";
+import type { News, Notifier } from "./notify/notifier.ts";
 import { Outcomes } from "./outcomes.ts";
 import { Watcher } from "./watcher.ts";
 
@@ -29,6 +32,7 @@ export class Gatekeeper {
   readonly outcomes: Outcomes;
   private readonly policies = new Map<string, LivePolicy>();
   private queue: Waiting[] = [];
+  private notifier: Promise<Notifier | undefined> | undefined;
 
   private constructor(home: string, ledger: Ledger, resolver: Resolver) {
     this.home = home;
@@ -60,9 +64,19 @@ export class Gatekeeper {
     });
   }
 
+  /** Tells people of a new request, in the background. Most processes never need the code for it. */
+  announce(news: News): void {
+    this.notifier ??= nextTurn()
+      .then(() => import("./notify/notifier.ts"))
+      .then(({ Notifier }) => new Notifier(this.ledger))
+      .catch((error) => void console.error(`gatelatch: Could not notify anyone: ${messageOf(error)}`));
+    void this.notifier.then((notifier) => notifier?.add(news));
+  }
+
   async close(): Promise<void> {
     this.watcher.close();
     await this.outcomes.flush();
+    await (await this.notifier)?.close();
     await this.ledger.store.close();
   }
 

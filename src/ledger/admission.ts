@@ -18,7 +18,7 @@ import {
 } from "./requests.ts";
 import { renewLeases } from "./runs.ts";
 import { barriers, lineageOf, runById, settleObstacle } from "./standing.ts";
-import type { PolicyOrigin, Tx } from "./tables.ts";
+import type { PolicyOrigin, Request, Tx } from "./tables.ts";
 
 /** A call that the engine has judged, in the form in which the ledger may keep it. */
 export interface Entry {
@@ -54,6 +54,8 @@ export interface Settlement {
   counted?: boolean;
   /** Set when the credential no longer held. */
   lapse?: Finding | undefined;
+  /** Set when this call opened its request, and did not find one waiting. */
+  opened?: Request | undefined;
 }
 
 type Basis = Pick<DecisionContent, "request" | "grant" | "approvedBy" | "continues" | "spent">;
@@ -63,6 +65,7 @@ interface Resolution {
   findings: readonly Finding[];
   basis?: Basis;
   credit?: Credit;
+  opened?: Request;
 }
 
 const denies = ({ action, observed }: Finding) => action === "deny" && !observed;
@@ -83,7 +86,7 @@ export function settle(tx: Tx, entry: Entry, now: number): Settlement | undefine
   const lapse = credential === undefined ? undefined : lapseOf(tx, credential, now);
   if (lapse) barring.push(lapse);
   const barred = barring.length > 0 ? barring : (entry.barredEarlier ?? barring);
-  const { findings, basis, credit } = resolve(
+  const { findings, basis, credit, opened } = resolve(
     tx,
     entry,
     barred.length ? [...barred, ...entry.findings] : entry.findings,
@@ -113,7 +116,7 @@ export function settle(tx: Tx, entry: Entry, now: number): Settlement | undefine
   if (verdict === "allow") countAllowed(tx, lineage[0], tool);
   if (verdict !== "deny") renewLeases(tx, lineage, now);
   const counted = verdict === "deny" && !obstacle && !lapse && noteRefused(tx, entry, findings, now);
-  return { decision, seq, credit, counted, lapse };
+  return { decision, seq, credit, counted, lapse, opened };
 }
 
 function wouldHaveBeen(findings: readonly Finding[]): Verdict {
@@ -145,7 +148,7 @@ function resolve(tx: Tx, entry: Entry, found: readonly Finding[], now: number): 
   const overspent = charges.flatMap((charge) => overspending(tx, charge, now) ?? []);
   if (found.some(denies) || overspent.some(denies)) return { findings: [...found, ...overspent] };
   const answer = asked.length > 0 ? consult(tx, entry, asked, now) : undefined;
-  if (answer?.findings.length) return { findings: [...answer.findings, ...passing, ...overspent], basis: answer.basis };
+  if (answer?.findings.length) return { ...answer, findings: [...answer.findings, ...passing, ...overspent] };
 
   for (const charge of charges) spend(tx, charge, now);
   const spent = charges.length ? Object.fromEntries(charges.map(({ budget, amount }) => [budget, amount])) : undefined;
@@ -195,7 +198,8 @@ function consult(tx: Tx, entry: Entry, asked: Finding[], now: number): Resolutio
   const heldUntil = now + (entry.limits?.approvals.wait || 1);
   const halts = entry.limits?.run.halt !== undefined;
   const draft = { ...asking, fingerprint, halts, createdAt: now, heldUntil, expiresAt };
-  return { findings: asked, basis: { request: createRequest(tx, draft, entry.wholeCall()).id } };
+  const opened = createRequest(tx, draft, entry.wholeCall());
+  return { findings: asked, basis: { request: opened.id }, opened };
 }
 
 function noteRefused(

@@ -135,6 +135,24 @@ export interface Credential {
   revoked?: Act | undefined;
 }
 
+/** What a notice tells of a request: masked, cut short, and with nothing invisible. Times are in ISO form. */
+export interface Waiting {
+  id: string;
+  run: string;
+  tool: string;
+  server?: string | undefined;
+  summary: string;
+  reasons: Pick<Finding, "code" | "field" | "message">[];
+  createdAt: string;
+  expiresAt: string;
+}
+
+/** What one channel has been sent lately, and what is being gathered for it. */
+export interface Notices {
+  sentAt: number[];
+  batch?: { dueAt: number; count: number; listed: Waiting[] } | undefined;
+}
+
 export interface Tables {
   gate: GateRow;
   run: Run;
@@ -147,6 +165,8 @@ export interface Tables {
   spending: Spending;
   continuation: Continuation;
   credential: Credential;
+  /** By a digest of the channel. */
+  notices: Notices;
   /** The last pruned record of each chain. */
   anchor: Head;
 }

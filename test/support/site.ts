@@ -23,7 +23,7 @@ export function createSite(policy = {}) {
   mkdirSync(workspace);
   mkdirSync(home);
   onTestFinished(() => rmSync(root, { recursive: true, force: true, maxRetries: 3 }));
-  const env = { PATH: process.env.PATH, HOME: home, GATELATCH_HOME: state };
+  const env = { PATH: process.env.PATH, HOME: home, GATELATCH_HOME: state, GATELATCH_DESKTOP: "off" };
 
   const site = {
     root,

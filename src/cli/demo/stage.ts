@@ -24,7 +24,7 @@ export class Stage {
   private readonly cli = realpathSync(process.argv[1] as string);
   /** Overrides whatever ledger the user's own environment names. */
   private readonly ownState = { GATELATCH_HOME: this.state, GATELATCH_STORE: "", GATELATCH_URL: "" };
-  readonly env = { ...process.env, ...this.ownState };
+  readonly env = { ...process.env, ...this.ownState, GATELATCH_DESKTOP: "off", GATELATCH_RUN: "" };
 
   constructor() {
     mkdirSync(this.markers);

@@ -3,6 +3,7 @@ import { closeSync, constants, openSync } from "node:fs";
 import crossSpawn from "cross-spawn";
 import { GatelatchError, messageOf } from "../../base/errors.ts";
 import { visible } from "../../base/text.ts";
+import { inheritedEnvironment } from "../../gate/environment.ts";
 
 export interface LaunchOptions {
   /** For stdin and stdout. The child always shares this process's stderr. */
@@ -11,7 +12,6 @@ export interface LaunchOptions {
   env?: Record<string, string>;
 }
 
-const GATE_SECRETS = new Set(["GATELATCH_TOKEN", "GATELATCH_TOKEN_FILE", "GATELATCH_STORE"]);
 const LONGEST_SHOWN_COMMAND = 200;
 
 const onWindows = process.platform === "win32";
@@ -50,11 +50,6 @@ function explain(command: string, cause: unknown): string {
     default:
       return visible(messageOf(cause));
   }
-}
-
-function inheritedEnvironment(): NodeJS.ProcessEnv {
-  const isSecret = (name: string) => GATE_SECRETS.has(onWindows ? name.toUpperCase() : name);
-  return Object.fromEntries(Object.entries(process.env).filter(([name]) => !isSecret(name)));
 }
 
 function hasTerminal(): boolean {

@@ -1,0 +1,10 @@
+import { WEBHOOK_VARIABLES } from "../policy/notify.ts";
+
+const GATE_SECRETS = new Set(["GATELATCH_TOKEN", "GATELATCH_TOKEN_FILE", "GATELATCH_STORE"]);
+
+/** What a process that the gate starts may inherit: everything but the gate's own credentials. */
+export function inheritedEnvironment(): NodeJS.ProcessEnv {
+  const isSecret = (name: string) => GATE_SECRETS.has(name) || name.startsWith(WEBHOOK_VARIABLES);
+  const spelt = (name: string) => (process.platform === "win32" ? name.toUpperCase() : name);
+  return Object.fromEntries(Object.entries(process.env).filter(([name]) => !isSecret(spelt(name))));
+}
