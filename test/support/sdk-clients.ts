@@ -1,7 +1,8 @@
-import { Client as Client2 } from "@modelcontextprotocol/client";
+import { Client as Client2, StreamableHTTPClientTransport as Http2 } from "@modelcontextprotocol/client";
 import { StdioClientTransport as Transport2 } from "@modelcontextprotocol/client/stdio";
 import { Client as Client1 } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport as Transport1 } from "@modelcontextprotocol/sdk/client/stdio.js";
+import { StreamableHTTPClientTransport as Http1 } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import { onTestFinished } from "vitest";
 
 const STYLES = {
@@ -17,6 +18,7 @@ export async function sdkClient(style, entry, { prepare = (_client) => {}, ...op
   const client = new Client({ name: "test", version: "1" }, { ...negotiation, ...options });
   prepare(client);
   onTestFinished(() => client.close());
-  await client.connect(new Transport({ stderr: "ignore", ...entry }));
+  const Http = Client === Client1 ? Http1 : Http2;
+  await client.connect(entry.url ? new Http(new URL(entry.url)) : new Transport({ stderr: "ignore", ...entry }));
   return client;
 }

@@ -1,13 +1,30 @@
+import { GatelatchError } from "../../base/errors.ts";
 import { runStdioProxy } from "../../doors/mcp/stdio.ts";
+import { type Connect, childServer } from "../../doors/mcp/upstream.ts";
+import type { ListenSettings } from "../../doors/mcp-http/listen/proxy.ts";
+import { stateFolder } from "../../gate/home.ts";
 import { sha256 } from "../../ledger/chain.ts";
 import { withGate } from "../with-gate.ts";
 
-interface ProxyOptions {
+interface ProxyOptions extends Partial<ListenSettings> {
   policy: string;
   run?: string;
   parent?: string;
   server?: string;
+  url?: string;
+  header?: string[];
 }
+
+interface Target {
+  connect: Connect;
+  /** What tells this server from others in a run's name. */
+  words: string[];
+  label: string;
+  /** What an approval is bound to. */
+  identity: string;
+}
+
+const LISTEN_OPTIONS = ["listenTokenFile", "tlsCert", "tlsKey", "maxSessions", "sessionIdle"] as const;
 
 const LAUNCHER =
   /^(?:node|npx|npm|pnpm|yarn|bunx?|deno|uvx?|pipx|python[\d.]*|docker|podman|cmd|sh|bash|env|run|exec|dlx|c)$/i;
@@ -23,14 +40,46 @@ function labelOf(words: string[]): string {
   return names.find((name) => /^\w[\w.-]{0,31}$/.test(name) && !LAUNCHER.test(name)) ?? "mcp";
 }
 
-export async function proxy(commandLine: string[], { policy, run, parent, server }: ProxyOptions): Promise<void> {
-  const [command = "", ...args] = commandLine;
-  const label = labelOf(server === undefined ? commandLine : [server]);
-  const upstream = { identity: JSON.stringify([process.cwd(), commandLine]), named: server !== undefined };
+function usage(message: string): GatelatchError {
+  return new GatelatchError("bad_usage", message);
+}
+
+async function targetOf(words: string[], { url, header }: ProxyOptions): Promise<Target> {
+  const [command, ...args] = words;
+  if (url === undefined) {
+    if (command === undefined) throw usage("Name a server: its command after `--`, or its address with --url.");
+    if (header) throw usage("--header needs --url. A stdio server takes credentials from its environment.");
+    const identity = JSON.stringify([process.cwd(), words]);
+    return { connect: childServer(command, args), words, label: labelOf(words), identity };
+  }
+  if (command !== undefined) throw usage("Give a command or --url, not both. Put each --header in single quotes.");
+  const { remoteServer } = await import("../../doors/mcp-http/remote/connect.ts");
+  const { connect, href, hostname } = remoteServer(url, header ?? [], stateFolder());
+  const label = /^[\w.-]{1,48}$/.test(hostname) ? hostname : "mcp";
+  // Hashed, because either may hold a secret.
+  return { connect, words: [href], label, identity: sha256(JSON.stringify([href, header])) };
+}
+
+/** The HTTP code is loaded only when it is asked for. */
+async function doorOf(options: ProxyOptions): Promise<typeof runStdioProxy> {
+  const { listen } = options;
+  if (listen !== undefined)
+    return (await import("../../doors/mcp-http/listen/proxy.ts")).httpProxy({ ...options, listen });
+  const stray = LISTEN_OPTIONS.find((name) => options[name] !== undefined);
+  if (stray) throw usage(`--${stray.replace(/[A-Z]/g, "-$&").toLowerCase()} needs --listen.`);
+  return runStdioProxy;
+}
+
+export async function proxy(commandLine: string[], options: ProxyOptions): Promise<void> {
+  const { policy, run, parent, server } = options;
+  const target = await targetOf(commandLine, options);
+  const serve = await doorOf(options);
+  const label = server === undefined ? target.label : labelOf([server]);
+  const upstream = { identity: target.identity, named: server !== undefined };
   // A name that changed on each start would let a reconnect escape `kill`.
   const defaultRun = (path: string) =>
-    `${label}-${sha256(JSON.stringify([path, parent, server ?? commandLine])).slice(0, 6)}`;
+    `${label}-${sha256(JSON.stringify([path, parent, server ?? target.words])).slice(0, 6)}`;
   process.exitCode = await withGate({ policy, run, defaultRun, parent, upstream }, (gate) =>
-    runStdioProxy({ gate, server, command, args }),
+    serve({ gate, server, connect: target.connect }),
   );
 }

@@ -1,19 +1,49 @@
-import type { Command } from "commander";
-import { jsonOption, policyOption } from "../options.ts";
+import { type Command, InvalidArgumentError } from "commander";
+import { duration, jsonOption, policyOption } from "../options.ts";
 import { lazy } from "./lazy.ts";
+
+function between(least: number, most: number): (text: string) => number {
+  return (text) => {
+    if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
+    throw new InvalidArgumentError(`Give a whole number from ${least} to ${most}.`);
+  };
+}
 
 export function addDoors(program: Command): void {
   program
     .command("proxy")
-    .description("gate a stdio MCP server")
-    .usage("[options] -- <command> [args...]")
-    .argument("<command...>", "the server's command line")
+    .description("gate an MCP server, local or remote")
+    .usage("[options] (--url <url> | -- <command> [args...])")
+    .argument("[command...]", "a stdio server's command line")
     .addOption(policyOption())
-    .option("--run <name>", "the run to join or start (default: made from the policy and the command)")
+    .option("--run <name>", "the run to join or start (default: made from the policy and the server)")
     .option("--parent <run>", "make the run a child of this one, bound by its policy and its fate")
     .option("--server <name>", "this server's name in the policy's SERVER/NAME entries")
+    .option("--url <url>", "a Streamable HTTP server, in place of a command")
+    .option(
+      "--header <line>",
+      // biome-ignore lint/suspicious/noTemplateCurlyInString: this is the option's own syntax
+      "send 'Name: value' to --url; ${NAME} is read from the environment (repeatable)",
+      (line: string, earlier: string[] = []) => [...earlier, line],
+    )
+    .option("--listen <address>", "serve Streamable HTTP, not stdio, at [HOST:]PORT or unix:PATH")
+    .option("--listen-token-file <file>", "require the bearer token in this file, which is made if missing")
+    .option("--tls-cert <file>", "a PEM certificate for --listen")
+    .option("--tls-key <file>", "its PEM key")
+    .option("--max-sessions <count>", "how many sessions --listen keeps (default: 64)", between(1, 100_000))
+    .option("--session-idle <duration>", "end a session that is idle for this long (default: 30m)", duration)
     .passThroughOptions()
     .action(lazy(() => import("../commands/proxy.ts"), "proxy"));
+  program
+    .command("login")
+    .description("sign in to a remote MCP server, for proxy --url")
+    .argument("<url>", "the server's URL")
+    .option("--scope <scopes>", "ask for these too, separated by spaces")
+    .option("--client-id <id>", "a client that is already registered with the server's provider")
+    .option("--client-secret-env <variable>", "the environment variable that holds that client's secret")
+    .option("--port <port>", "the loopback port that the browser comes back to (default: any)", between(0, 65535))
+    .option("--forget", "delete the stored login")
+    .action(lazy(() => import("../commands/login.ts"), "login"));
   program
     .command("demo")
     .description("watch the gate at work on disposable tools")

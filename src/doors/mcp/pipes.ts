@@ -14,8 +14,13 @@ export interface Queue {
   decongested(): Promise<void>;
 }
 
+/** A source of messages that can be held back. */
+export interface Feed {
+  pauseUntil(passed: Promise<unknown>): Promise<void>;
+}
+
 /** Reads a peer's lines no faster than they can be dealt with. */
-export class Intake {
+export class Intake implements Feed {
   private readonly input: Readable;
   private readonly splitter: LineSplitter;
   private pauses = 0;
@@ -56,7 +61,7 @@ export class Intake {
 }
 
 /** Writes lines, and pauses what feeds them while too many are unsent. */
-export function writer(output: Writable, ...feeds: (Intake | undefined)[]): (lines: Buffer[]) => void {
+export function writer(output: Writable, ...feeds: Feed[]): (lines: Buffer[]) => void {
   let onRoom: (() => void) | undefined;
   const makeRoom = () => {
     onRoom?.();
@@ -69,6 +74,6 @@ export function writer(output: Writable, ...feeds: (Intake | undefined)[]): (lin
     const room = new Promise<void>((resolve) => {
       onRoom = resolve;
     });
-    for (const feed of feeds) void feed?.pauseUntil(room);
+    for (const feed of feeds) void feed.pauseUntil(room);
   };
 }

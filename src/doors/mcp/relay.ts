@@ -80,9 +80,19 @@ export class Relay {
       const message = readClientMessage(bytes);
       if (!message) continue;
       if ("problem" in message) void this.refuse(message);
-      else if (message.id === undefined) this.pass(message);
-      else this.begin(message, message.id, arrival);
+      else this.accept(message, arrival);
     }
+  }
+
+  /** For a door that has had to read the message already. */
+  accept(message: ClientMessage, arrival: Arrival): void {
+    if (message.id === undefined) this.pass(message);
+    else this.begin(message, message.id, arrival);
+  }
+
+  /** For the gate's `onChange`. The door listens, because it may outlive many relays. */
+  offersChanged(): void {
+    void this.tools.announceChanges();
   }
 
   fromServer(lines: readonly Line[]): void {

@@ -17,7 +17,6 @@ export class ToolList {
     this.gate = gate;
     this.server = server;
     this.send = send;
-    gate.onChange(() => void this.announceChanges());
   }
 
   /** The reply without its hidden tools. Those that stay keep their bytes. */
@@ -52,7 +51,7 @@ export class ToolList {
     return offers;
   }
 
-  private async announceChanges(): Promise<void> {
+  async announceChanges(): Promise<void> {
     if (this.audiences.size === 0 || this.offered.size === 0) return;
     const before = [...this.offered.values()];
     const after = await this.learn([...this.offered.keys()]);

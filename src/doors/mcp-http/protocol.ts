@@ -1,0 +1,26 @@
+// What the two styles of Streamable HTTP call things. Legacy has sessions; in the modern style each request stands alone.
+import { isJsonObject, type Json, type JsonObject } from "../../base/json/value.ts";
+
+export const SESSION_HEADER = "mcp-session-id";
+export const VERSION_HEADER = "mcp-protocol-version";
+
+export const VERSION_KEY = "io.modelcontextprotocol/protocolVersion";
+export const CAPABILITIES_KEY = "io.modelcontextprotocol/clientCapabilities";
+export const CLIENT_KEY = "io.modelcontextprotocol/clientInfo";
+export const SUBSCRIPTION_KEY = "io.modelcontextprotocol/subscriptionId";
+
+export const MODERN_VERSION = "2026-07-28";
+
+export const METHOD_NOT_FOUND = -32601;
+export const HEADER_MISMATCH = -32020;
+export const MISSING_CAPABILITY = -32021;
+export const UNSUPPORTED_VERSION = -32022;
+
+export function metaOf(params: JsonObject): JsonObject {
+  return isJsonObject(params._meta) ? params._meta : {};
+}
+
+/** The version that a modern message names for itself. A legacy one names none. */
+export function claimedVersion(params: JsonObject): Json | undefined {
+  return metaOf(params)[VERSION_KEY];
+}

@@ -1,0 +1,11 @@
+// Arguments: `1.x` or `2.x`, and a folder. Each copy adds its pid to the file `pids` there.
+import { appendFileSync } from "node:fs";
+import { join } from "node:path";
+import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
+import { serveStdio } from "@modelcontextprotocol/server/stdio";
+import { createServer } from "./tools.mjs";
+
+const [sdk, folder] = process.argv.slice(2);
+appendFileSync(join(folder, "pids"), `${process.pid}\n`);
+if (sdk === "1.x") await createServer(sdk, folder).connect(new StdioServerTransport());
+else serveStdio(() => createServer(sdk, folder));
