@@ -5,6 +5,7 @@ const BENCHES: Record<string, () => Promise<object[]>> = {
   proxy: async () => (await import("./proxy.ts")).benchProxy(),
   library: async () => (await import("./library.ts")).benchLibrary(),
   sidecar: async () => (await import("./sidecar.ts")).benchSidecar(),
+  console: async () => (await import("./console.ts")).benchConsole(),
 };
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BENCHES);

@@ -6,7 +6,7 @@ import { leavesOf } from "../base/json/leaves.ts";
 import { inspect } from "../engine/inspect.ts";
 import { maskText } from "../engine/secrets/mask.ts";
 import { describeRequest } from "../ledger/overview.ts";
-import { lineageOf } from "../ledger/standing.ts";
+import { lineageOf, policiesOf } from "../ledger/standing.ts";
 import type { PolicyOrigin } from "../ledger/tables.ts";
 import { gatherDisk } from "./disk.ts";
 import type { Gatekeeper } from "./gatekeeper.ts";
@@ -22,7 +22,7 @@ const withheld = (why: string): CurrentFile => ({ state: "withheld", why });
 export async function currentFile(keeper: Gatekeeper, id: string): Promise<CurrentFile> {
   const { request, policies } = await keeper.ledger.read((view, now) => {
     const request = waitingRequest(view, id, now);
-    const policies = lineageOf(view, request.run).map(({ policy }) => policy);
+    const policies = policiesOf(lineageOf(view, request.run));
     return { request: describeRequest(view, request, now), policies };
   });
   const [written, ...others] = request.paths?.filter(({ write }) => write) ?? [];

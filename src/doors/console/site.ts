@@ -24,8 +24,8 @@ import { ReaderProcess } from "./reader-process.ts";
 import { Sessions, sign } from "./sessions.ts";
 
 const BODY_LIMIT = 64 << 10;
-/** How long the last check of the chain stands in for a new one. */
-const CHAIN_FRESH_FOR = 5 * 60_000;
+/** A check of the chain stands in for new ones for this many times as long as it took. */
+const CHAIN_REST = 10;
 
 interface Visit {
   token: string | undefined;
@@ -47,7 +47,7 @@ export class ConsoleSite {
   private readonly streams = new Set<EventStream>();
   private unlist: (() => void) | undefined;
   private checking: Promise<ChainStatus> | undefined;
-  private checked: ChainStatus | undefined;
+  private checked: { status: ChainStatus; standsUntil: number } | undefined;
 
   /** With a desk, an operator's credential signs in too. */
   constructor(keeper: Gatekeeper, desk?: Desk) {
@@ -156,14 +156,15 @@ export class ConsoleSite {
   }
 
   private async checkChain(fresh: boolean): Promise<ChainStatus> {
-    if (!fresh && this.checked && this.keeper.ledger.clock() < this.checked.checkedAt + CHAIN_FRESH_FOR)
-      return this.checked;
+    const started = performance.now();
+    if (!fresh && this.checked && started < this.checked.standsUntil) return this.checked.status;
     this.checking ??= this.verifier.run("verify", undefined).finally(() => {
       this.checking = undefined;
       this.verifier.stop();
     });
-    this.checked = await this.checking;
-    return this.checked;
+    const status = await this.checking;
+    this.checked = { status, standsUntil: performance.now() + (performance.now() - started) * CHAIN_REST };
+    return status;
   }
 }
 

@@ -20,7 +20,9 @@ export function orderedLeaves(args: Json, violations: Violation[]): Leaf[] {
   const groups = new Map<string, Leaf[]>();
   for (const leaf of leavesOf(args, "args")) {
     const top = /^args\.?[^.[]*/.exec(leaf[0])?.[0] ?? "";
-    groups.get(top)?.push(leaf) ?? groups.set(top, [leaf]);
+    const group = groups.get(top) ?? [];
+    group.push(leaf);
+    groups.set(top, group);
   }
   const isBulky = (leaves: Leaf[]) => leaves.length > FIRST_SHOWN / 4 || writeJson(leaves).length > BULKY;
   const all = [...groups.values()];
@@ -47,7 +49,7 @@ export function Fields({ leaves, violations, tone, note }: FieldsProps) {
         {leaves.slice(0, shown).map(([path, value]) => (
           <div key={path} class={isTrigger(path, violations) ? `trigger ${tone}` : undefined}>
             <dt>
-              <LongText>{path.replace(/^args\.(?!(?:cwd|context)\b)/, "")}</LongText>
+              <LongText>{path.replace(/^args\./, "")}</LongText>
             </dt>
             <dd>
               <Value value={value} />
@@ -66,7 +68,7 @@ export function Fields({ leaves, violations, tone, note }: FieldsProps) {
 /** Text is quoted only where, bare, it would pass for another type or hide its edges. */
 function Value({ value }: { value: Json }) {
   if (typeof value !== "string") return <span class="literal">{writeJson(value)}</span>;
-  const unclear = /^(?:|-?\d[\d.e+-]*|true|false|null|\[\]|\{\})$|^[\s"]|[ \t]$/i.test(value);
+  const unclear = /^(?:|-?\d[\d.e+-]*|true|false|null|\[\]|\{\})$|^[\s"]|[ \t]$|^.*\n$/i.test(value);
   return (
     <span class={unclear ? "quoted" : undefined}>
       <LongText>{value}</LongText>
@@ -76,7 +78,7 @@ function Value({ value }: { value: Json }) {
 
 export function Reasons({ violations, tone }: { violations: Violation[]; tone: Tone }) {
   const drawReason = ({ code, field, message, rule }: Violation) => (
-    <li class={`reason ${tone}`}>
+    <li class={`reason ${code === "needs_human" ? "ask" : tone}`}>
       <Message>{message}</Message>
       <p class="reason-head muted">
         {field !== "tool" && <Text>{field}</Text>}

@@ -30,7 +30,7 @@ export function SignIn({ linkProblem }: { linkProblem: string }) {
     <main class="page sign-in">
       <h1 class="unseen">Sign in</h1>
       <Empty icon="shield" title="Sign in from a terminal">
-        <p>This opens the console with a link that works once:</p>
+        <p>This gives you a link that works once:</p>
         <pre class="command">gatelatch console</pre>
         {(problem || linkProblem) && (
           <Notice tone="deny">

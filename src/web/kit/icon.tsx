@@ -19,7 +19,7 @@ const PATHS = {
   theme: "M19.5 14.5A8 8 0 019.5 4.5a8 8 0 1010 10z",
   keys: "M3 6.5h18v11H3zM7 10.5h.1M12 10.5h.1M17 10.5h.1M8 14h8",
   out: "M10 4.5H5v15h5M15 8l4 4-4 4M9.5 12H19",
-  gate: "M7.5 6v12M16.5 6v12M5 12h9",
+  gate: "M6.5 6v12M17.5 6v12M6.5 8.5h11M6.5 15.5h11M6.5 15.5l11-7",
 };
 
 export type IconName = keyof typeof PATHS;

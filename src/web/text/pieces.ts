@@ -12,19 +12,23 @@ const TOKEN = new RegExp(
   [
     String.raw`(?<marker>\[gatelatch:(?:masked|cut)[\w ,-]{0,120}\])`,
     `(?<emoji>${EMOJI})`,
-    String.raw`(?<invisible>(?:${INVISIBLE})+|\p{M}{4,})`,
-    String.raw`(?<rtl>${RTL}(?:${RTL}|\p{M}(?<!${INVISIBLE})| (?=${RTL}))*)`,
-    String.raw`(?<word>(?:(?!${INVISIBLE}|${RTL}|\p{M}{4})[\p{L}\p{M}\p{N}])+)`,
+    String.raw`(?<invisible>(?:${INVISIBLE}){1,1000}|\p{M}{4,1000})`,
+    String.raw`(?<rtl>${RTL}(?:${RTL}|\p{M}(?<!${INVISIBLE})| (?=${RTL})){0,1000})`,
+    String.raw`(?<word>(?:(?!${INVISIBLE}|${RTL}|\p{M}{4})[\p{L}\p{M}\p{N}]){1,1000})`,
     String.raw`(?<sign>[^\0-\x7f])`,
   ].join("|"),
   "gu",
 );
 
 /** Alphabets with letters that pass for Latin ones. */
-const COUSIN = /[\p{sc=Cyrillic}\p{sc=Greek}\p{sc=Armenian}\p{sc=Cherokee}\p{sc=Coptic}\p{sc=Lisu}]/u;
+const COUSIN =
+  /(?![μπλθφψξδΔΩΣΦΨΛΘΠΓΞ])[\p{sc=Cyrillic}\p{sc=Greek}\p{sc=Armenian}\p{sc=Cherokee}\p{sc=Coptic}\p{sc=Lisu}]/u;
 const TWIN = /[аеорсухіјѕһԁԛԝӏАВЕКМНОРСТХІЈЅУӀονρυιΑΒΕΖΗΙΚΜΝΟΡΤΥΧօսոհ\p{sc=Cherokee}\p{sc=Lisu}]/u;
 /** Letters and signs that pass for ASCII although they do not normalise to it. */
 const IMPOSTOR = /[ɑɡɩǀǃᴄᴏᴜᴠᴡᴢꜱʼ∕⁄⧸╱∖⧵‐‑‒−∶꞉։ǁ∣∗]/u;
+const NATIVE = new RegExp(`(?!${TWIN.source})${COUSIN.source}`, "u");
+const EAST_ASIAN = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}]/u;
+const EAST_ASIAN_SIGN = /^[，（）：；！？～\u3000]+$/u;
 const ORDINARY = /[…²³¹ªº™№]/u;
 
 function imitatesAscii(character: string): boolean {
@@ -42,15 +46,16 @@ export function piecesOf(text: string): Piece[] {
     else if (part) pieces.push({ kind, text: part });
   };
   // A word made only of twins is suspect unless the text is plainly written in their alphabet.
-  const isNative = [...text].some((character) => COUSIN.test(character) && !TWIN.test(character));
+  const isNative = NATIVE.test(text);
+  const isEastAsian = EAST_ASIAN.test(text);
   let at = 0;
   for (const { 0: token, index, groups = {} } of text.matchAll(TOKEN)) {
     add("plain", text.slice(at, index));
     at = index + token.length;
     if (groups.marker) add("marker", token);
+    else if (groups.emoji || (isEastAsian && EAST_ASIAN_SIGN.test(token))) add("plain", token);
     else if (groups.invisible) add("invisible", token);
     else if (groups.rtl) add("right-to-left", token);
-    else if (groups.emoji) add("plain", token);
     else {
       const inAddress = /[@/.]/.test(text[index - 1] ?? "") || /^(?:[@/]|\.\w)/.test(text.slice(at, at + 2));
       const onlyTwins = [...token].every((character) => !COUSIN.test(character) || TWIN.test(character));

@@ -29,6 +29,19 @@ budgets:
 `,
     { name: "pay", arguments: { to: "Office supplies", amount: 7500, currency: "USD" } },
   ),
+  Shell: example(
+    `version: 1
+tools:
+  run_command:
+    action: allow
+    args: { command: shell }
+shell:
+  default: ask
+  allow: [npm test, git status, git push]
+  deny: [git push --force]
+`,
+    { name: "run_command", cwd: "/workspace", arguments: { command: "npm test && bash -c 'git push -f'" } },
+  ),
   Symlinks: example(
     `version: 1
 extends: [filesystem]

@@ -3,12 +3,13 @@ import { type Decision, decide, type Finding, type Violation } from "../../base/
 import { type JsonRecord, splitRecords } from "../../base/json/records.ts";
 import { readCall } from "../../base/read-call.ts";
 import {
+  compilePolicy,
   type Disk,
   inspect,
-  loadPolicy,
   memoryDisk,
   type Policy,
   PolicyError,
+  readPolicy,
   surveyDisk,
 } from "../../engine/index.ts";
 import { overspending } from "../../ledger/budgets.ts";
@@ -52,15 +53,19 @@ export interface Trial {
   notes: Record<Pane, Note[]>;
 }
 
+const NAME = "gatelatch.yaml";
+
 const lineOfRule = (rule: string) => Number(/^gatelatch\.yaml:(\d+)$/.exec(rule)?.[1]) || undefined;
 
 function noOtherFiles(): never {
   throw new Error("the workbench holds one file. Extend a preset, or paste that file's entries here.");
 }
 
-async function readPolicy(text: string, folder: string): Promise<{ policy?: Policy; notes: Note[] }> {
+async function tryPolicy(text: string, folder: string): Promise<{ policy?: Policy; notes: Note[] }> {
   try {
-    const policy = await loadPolicy(text, { folder, load: noOtherFiles });
+    const policy = await compilePolicy(
+      await readPolicy({ text, name: NAME, folder, path: `${folder}/${NAME}` }, noOtherFiles),
+    );
     const notes = [...(await lintTools(policy)), ...lintHosts(policy)].map(
       ({ rule, message }): Note => ({ line: lineOfRule(rule) ?? 1, tone: "plain", label: "warning", message }),
     );
@@ -94,7 +99,7 @@ function findingsOf(policy: Policy, call: Call, disk: Disk, hosts: Map<string, s
 
 export async function runTrial(draft: Draft): Promise<Trial> {
   const folder = `/${draft.folder.trim().split("/").filter(Boolean).join("/")}`;
-  const { policy, notes: policyNotes } = await readPolicy(draft.policy, folder);
+  const { policy, notes: policyNotes } = await tryPolicy(draft.policy, folder);
   const { hosts, notes: hostNotes } = readHosts(draft.hosts);
   const { table, notes: diskNotes } = readDisk(draft.disk, folder);
   const problems = { policy: policyNotes, calls: [], hosts: hostNotes, disk: diskNotes };

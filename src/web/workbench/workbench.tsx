@@ -78,7 +78,11 @@ export function Workbench() {
         </div>
       </header>
       <div class="bench">
-        {pane("policy", "Policy", "gatelatch.yaml")}
+        <div class="stack">
+          {pane("policy", "Policy", "gatelatch.yaml")}
+          {pane("disk", "Files and links", "What the disk holds", "# such as: out/latest -> /etc")}
+          {pane("hosts", "DNS answers", "Other names do not resolve", "# such as: api.example.com 93.184.215.14")}
+        </div>
         <div class="stack">
           {pane("calls", "Call", "JSON; one or several")}
           <section class="card results" aria-label="Decision" aria-live="polite">
@@ -86,8 +90,6 @@ export function Workbench() {
             {trial && <Results trial={trial} />}
           </section>
         </div>
-        {pane("disk", "Files and links", "What the disk holds", "notes.md\nout/latest -> /etc")}
-        {pane("hosts", "DNS answers", "Other names do not resolve", "api.example.com 93.184.215.14")}
       </div>
       <label class="folder muted">
         The policy file is in
@@ -96,7 +98,9 @@ export function Workbench() {
           value={draft.folder}
           onInput={({ currentTarget }) => edit({ folder: currentTarget.value })}
         />
-        on a Linux machine, where home is <code>/home/user</code>.
+        <span>
+          on a Linux machine, where home is <code>/home/user</code>.
+        </span>
       </label>
     </main>
   );

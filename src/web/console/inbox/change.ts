@@ -20,6 +20,7 @@ const CONTENT = /^(?:contents?|text|file_?text)$/i;
 /** With one of these, a tool's content may be only a part of the file. */
 const PARTIAL = /append|insert|prepend|offset|line|position|range|encoding|base64/i;
 const PATCH = /^(?:\*\*\* Begin Patch|diff --git |--- .*\n\+\+\+ )/;
+const MAX_APPLIED = 200;
 const MAX_RESULT = 4 << 20;
 
 function textAt(holder: JsonObject, at: string, name: RegExp): { field: string; text: string } | undefined {
@@ -60,6 +61,7 @@ export function changeOf({ tool, args, paths }: Pick<RequestView, "tool" | "args
 
 /** Undefined unless each edit fits beyond doubt. */
 export function applyEdits(text: string, edits: Edit[]): string | undefined {
+  if (edits.length > MAX_APPLIED) return undefined;
   let result = text;
   for (const { before, after, everywhere } of edits) {
     const parts = before === "" ? [] : result.split(before);

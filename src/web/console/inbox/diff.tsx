@@ -26,7 +26,10 @@ function compare(change: Change, file: CurrentFile | undefined): { rows: Row[]; 
     { sign: " ", text: `@@ edit ${index + 1} @@` },
     ...rowsOf(before, after, false),
   ]);
-  return { rows, caveat: `${withheld ?? "The edits do not match the file exactly once."} Here they are as sent.` };
+  return {
+    rows,
+    caveat: `${withheld ?? "The edits cannot be placed in the file for certain."} Here they are as sent.`,
+  };
 }
 
 export function Diff({ change, file }: { change: Change; file: CurrentFile | undefined }) {

@@ -42,10 +42,11 @@ export function Inbox({ snapshot: { requests, runs }, id }: { snapshot: Snapshot
     );
   return (
     <main class={`inbox ${id ? "opened" : ""}`}>
+      <h1 class="unseen">Inbox</h1>
       <div class="queue">
-        <h1>
+        <h2>
           Waiting <span class="muted">{open.length}</span>
-        </h1>
+        </h2>
         <ul>
           {open.map((request) => (
             <Entry key={request.id} request={request} current={request.id === id} />

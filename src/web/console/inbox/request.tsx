@@ -83,6 +83,11 @@ function Heading({ request, waiting }: { request: RequestView; waiting: boolean 
         </h2>
         <p class="muted">
           Run <strong>{request.run}</strong> asked at {clockTime(request.createdAt)}
+          {request.cwd && (
+            <>
+              , working in <Text>{request.cwd}</Text>
+            </>
+          )}
         </p>
       </div>
       {waiting && (
@@ -98,15 +103,16 @@ function Heading({ request, waiting }: { request: RequestView; waiting: boolean 
 function Particulars({ loaded }: { loaded: Loaded }) {
   return useMemo(() => {
     const { request, change, file } = loaded;
-    const { args, cwd, context, violations } = request;
+    const { args, cwd = "", context, violations } = request;
     const leaves = orderedLeaves(args, violations).filter(([path]) => path !== "args");
-    if (cwd !== undefined) leaves.push(["cwd", cwd]);
-    const all = context === undefined ? leaves : [...leaves, ...leavesOf(context, "context")];
+    const contextLeaves = context === undefined ? [] : leavesOf(context, "context");
     const drawn = new Set(change?.fields);
     const asked = new Set(violations.map(({ field }) => field));
-    const inDiff = all.filter(([path]) => drawn.has(path) && !asked.has(path));
-    const listed = all.filter(([path]) => !drawn.has(path) || asked.has(path));
-    const suspect = misleads(toolName(request)) || all.some((leaf) => leaf.some((part) => misleads(String(part))));
+    const inDiff = leaves.filter(([path]) => drawn.has(path) && !asked.has(path));
+    const listed = leaves.filter(([path]) => !drawn.has(path) || asked.has(path));
+    const suspect = [toolName(request), cwd, ...leaves.flat(), ...contextLeaves.flat()].some((part) =>
+      misleads(String(part)),
+    );
     return (
       <>
         <Reasons violations={violations} tone="ask" />
@@ -115,7 +121,7 @@ function Particulars({ loaded }: { loaded: Loaded }) {
         )}
         <section>
           <h3>Arguments</h3>
-          {listed.length === 0 && inDiff.length === 0 && <p class="muted">None.</p>}
+          {leaves.length === 0 && <p class="muted">None.</p>}
           <Fields
             leaves={listed}
             violations={violations}
@@ -132,6 +138,12 @@ function Particulars({ loaded }: { loaded: Loaded }) {
               <summary>The arguments behind this change, as sent</summary>
               <Fields leaves={inDiff} violations={[]} tone="ask" />
             </details>
+          </section>
+        )}
+        {contextLeaves.length > 0 && (
+          <section>
+            <h3>Context, from the agent’s host</h3>
+            <Fields leaves={contextLeaves} violations={violations} tone="ask" />
           </section>
         )}
         <Reach request={request} values={new Set(listed.map(([, value]) => value))} />

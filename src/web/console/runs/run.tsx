@@ -21,6 +21,9 @@ const STATES: Record<RunView["state"], [Tone, string]> = {
 
 export const isDead = ({ state }: RunView): boolean => state !== "live" && state !== "paused";
 
+/** The second half of a double click would land on whatever the first half has put under the pointer. */
+const firstClick = (act: () => Promise<unknown>) => (event: MouseEvent) => event.detail > 1 || act().catch(complain);
+
 const TimeLeft = ({ until }: { until: string }) => <>{span(Date.parse(until) - useNow())}</>;
 
 export function Run({ run, allPaused }: { run: RunView; allPaused: boolean }) {
@@ -71,10 +74,8 @@ function Controls({ run, allPaused }: { run: RunView; allPaused: boolean }) {
   const close = () => setDialog(undefined);
   const name = run.run;
   const paused = run.state === "paused";
-  const toggle = async ({ detail }: MouseEvent) => {
-    // The second half of a double click would undo the first.
-    if (detail > 1) return;
-    const stillHeld = await (paused ? resume(name) : pause(name)).catch(complain);
+  const toggle = async () => {
+    const stillHeld = await (paused ? resume(name) : pause(name));
     if (stillHeld) announce(stillHeld, "ask");
   };
   return (
@@ -85,7 +86,7 @@ function Controls({ run, allPaused }: { run: RunView; allPaused: boolean }) {
         </button>
       ) : (
         <>
-          <button type="button" disabled={allPaused} onClick={toggle}>
+          <button type="button" disabled={allPaused} onClick={firstClick(toggle)}>
             <Icon name={paused ? "play" : "pause"} />
             {paused ? "Resume" : "Pause"}
           </button>
@@ -125,7 +126,7 @@ function Controls({ run, allPaused }: { run: RunView; allPaused: boolean }) {
 
 function Holdings({ run: { run, budgets, grants, approvals, clipped } }: { run: RunView }) {
   const takeBack = (id: string) => (
-    <button type="button" class="quiet" onClick={() => revoke(id).then(() => announce("Revoked."), complain)}>
+    <button type="button" class="quiet" onClick={firstClick(() => revoke(id).then(() => announce("Revoked.")))}>
       Revoke
     </button>
   );
@@ -167,7 +168,7 @@ function Holdings({ run: { run, budgets, grants, approvals, clipped } }: { run: 
               <Text>{tool}</Text>
             </code>
           </span>
-          <button type="button" class="quiet" onClick={() => unclip(run, tool).catch(complain)}>
+          <button type="button" class="quiet" onClick={firstClick(() => unclip(run, tool))}>
             Give back
           </button>
         </li>

@@ -12,7 +12,11 @@ export function Runs({ snapshot: { runs, allPaused } }: { snapshot: Snapshot }) 
   // Runs that end while the page is open keep their place, so that no button slides under the pointer.
   const [ended] = useState(() => new Set(runs.filter(isDead).map(({ run }) => run)));
   const children = new Map<string | undefined, RunView[]>();
-  for (const run of runs) children.get(run.parent)?.push(run) ?? children.set(run.parent, [run]);
+  for (const run of runs) {
+    const siblings = children.get(run.parent) ?? [];
+    siblings.push(run);
+    children.set(run.parent, siblings);
+  }
   const wanted = search.trim().toLowerCase();
   const tops = (
     wanted ? runs.filter(({ run }) => run.toLowerCase().includes(wanted)) : (children.get(undefined) ?? [])
