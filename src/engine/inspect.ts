@@ -10,6 +10,7 @@ import { presentFindings } from "./present.ts";
 import { checkRules } from "./rules.ts";
 import { checkSecrets } from "./secrets/check.ts";
 import { maskedValues } from "./secrets/mask.ts";
+import { checkShell } from "./shell/check.ts";
 import { checkSpend } from "./spend.ts";
 import { checkTool } from "./tools.ts";
 
@@ -21,6 +22,7 @@ const CHECKS: readonly Check[] = [
   checkSecrets,
   checkDestinations,
   checkPaths,
+  checkShell,
 ];
 
 const REFUSED_BY_NAME: readonly Code[] = ["host_not_allowed", "url_ambiguous", "url_not_https", "address_not_public"];

@@ -15,6 +15,7 @@ import { surveyDisk } from "../engine/paths/survey.ts";
 
 const platform = process.platform === "win32" || process.platform === "darwin" ? process.platform : "linux";
 const MAX_NAME_BYTES = 255;
+const MAX_IGNORE_BYTES = 200_000;
 
 /** The places that belong to the gate, besides its policy. */
 export interface OwnPlaces {
@@ -27,7 +28,14 @@ export type Sightings = Map<string, Entry | undefined>;
 
 /** Answers a call's needs from this machine's file system. Nothing is kept between calls, since links change. */
 export function gatherDisk(needs: DiskNeeds, { stateFolder, tokenFiles = [] }: OwnPlaces, seen?: Sightings): DiskFacts {
-  const disk: Disk = { platform, home: homedir(), homeOf, entry: seen ? (path) => recall(seen, path) : entry, list };
+  const disk: Disk = {
+    platform,
+    home: homedir(),
+    homeOf,
+    entry: seen ? (path) => recall(seen, path) : entry,
+    list,
+    read,
+  };
   const tokens = tokenFiles.map((path) => ({ kind: "token" as const, path }));
   return surveyDisk(needs, disk, [{ kind: "state", path: resolve(stateFolder) }, ...tokens]);
 }
@@ -82,6 +90,16 @@ function storedName(path: string): string | undefined {
 
 function list(folder: string): { name: string; kind: Kind }[] {
   return readdirSync(folder, { withFileTypes: true }).map((found) => ({ name: found.name, kind: kindOf(found) }));
+}
+
+function read(file: string): string | undefined {
+  try {
+    // Opening a pipe or a device could wait for ever.
+    const stats = lstatSync(file);
+    return stats.isFile() && stats.size <= MAX_IGNORE_BYTES ? readFileSync(file, "utf8") : undefined;
+  } catch {
+    return undefined;
+  }
 }
 
 function homeOf(user: string): string | undefined {

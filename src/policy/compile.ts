@@ -5,6 +5,7 @@ import type { PolicyData, ToolData } from "./data.ts";
 import { compileNetwork } from "./network.ts";
 import { compilePaths } from "./paths.ts";
 import type { Policy, ToolRule } from "./policy.ts";
+import { compileShell } from "./shell.ts";
 import { foldCase, ToolKey } from "./tool-key.ts";
 import { combine, type Entry, type Match } from "./tool-rule.ts";
 
@@ -23,6 +24,7 @@ export async function compilePolicy(data: PolicyData): Promise<Policy> {
     namesServers: entries.find(({ key }) => key.server !== "*")?.data.rule,
     paths: compilePaths(data.paths),
     network: await compileNetwork(data.network),
+    shell: await compileShell(data.shell, data.tools.flat()),
     toolRule: remembering((server, tool) => combine(matching(server, tool), data)),
     builtInRule: { ...combine([], data), action: { value: "allow", rule: BUILT_IN }, readonly: true },
   };

@@ -2,7 +2,19 @@ import type { ApprovalLimits, Call, Period, RunLimits } from "../base/call.ts";
 import type { Code, Verdict } from "../base/decision.ts";
 import type { JsonObject } from "../base/json/value.ts";
 
-export const ROLES = ["text", "read-path", "write-path", "url", "host", "shell", "secret", "any"] as const;
+export const ROLES = [
+  "text",
+  "read-path",
+  "write-path",
+  "search-path",
+  "glob",
+  "url",
+  "host",
+  "shell",
+  "powershell",
+  "secret",
+  "any",
+] as const;
 export type Role = (typeof ROLES)[number];
 
 /** From the loosest to the strictest. */
@@ -39,7 +51,21 @@ export interface PathsData {
   read: PathEntry[];
   write: PathEntry[];
   deny: PathEntry[];
+  /** Writing to these asks. */
+  ask: PathEntry[];
   base?: PathEntry;
+  /** What a read outside the roots gets. Default: deny. */
+  outside?: Placed<"ask" | "deny">;
+  /** What a write gets while there are no roots. Default: allow. */
+  unrooted?: Placed<"allow" | "ask">;
+}
+
+/** Each entry of a list is a command as typed, with the folder of the file that holds it. */
+export interface ShellData extends Record<Verdict, PathEntry[]> {
+  default: Placed<Verdict>;
+  /** Whether programs that only read and edit the files that they are given need no entry. */
+  routine: boolean;
+  loopback: Placed<"ask" | "deny"> | undefined;
 }
 
 export interface NetworkData {
@@ -111,6 +137,7 @@ export interface PolicyData {
   extended: number[][];
   paths: PathsData;
   network: NetworkData;
+  shell: ShellData;
   secrets: Placed<SecretAction>;
   budgets: Record<string, BudgetData>;
   run: RunLimits;

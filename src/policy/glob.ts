@@ -32,7 +32,7 @@ export function expandBraces(text: string): string[] | undefined {
 }
 
 /** Only the latest star is ever widened, so the work is at most the product of the two lengths. */
-function matchesSequence(
+export function matchesSequence(
   pattern: readonly string[],
   items: readonly string[],
   star: string,

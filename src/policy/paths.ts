@@ -12,7 +12,7 @@ export interface PathRule {
   anywhere: boolean;
 }
 
-export interface PathRules {
+export interface PathRules extends Pick<PathsData, "outside" | "unrooted"> {
   rooted: boolean;
   rule: string;
   /** Every entry's leading part up to its first wildcard, absolute or starting with `~`. */
@@ -21,8 +21,11 @@ export interface PathRules {
   read: PathRule[];
   write: PathRule[];
   deny: PathRule[];
+  ask: PathRule[];
   /** The last name of each `deny` pattern: what to look out for inside a folder. */
   watch: string[];
+  /** The same for `ask`, which matters only to a call that writes inside a folder. */
+  watchWrites: string[];
   base: string | undefined;
 }
 
@@ -32,27 +35,30 @@ const VERBATIM_PREFIX = /^\/\/\?\/(UNC\/)?/i;
 
 export function compilePaths(data: PathsData): PathRules {
   const places: string[] = [];
-  const watch = new Set<string>();
+  const [watch, watchWrites] = [new Set<string>(), new Set<string>()];
 
-  const compile = (entry: PathEntry, denies: boolean): PathRule[] =>
+  const compile = (entry: PathEntry, watched?: Set<string>): PathRule[] =>
     (expandBraces(withSlashes(entry.value)) ?? []).map((text) => {
       const { start, names } = splitAtWildcard(text);
-      const anywhere = denies && (text.startsWith("**/") || /^[^/]*[*?][^/]*\/?$/.test(text));
+      const anywhere = watched !== undefined && (text.startsWith("**/") || /^[^/]*[*?][^/]*\/?$/.test(text));
       const pattern = anywhere ? ["**", ...names] : names;
       while (pattern.at(-1) === "**") pattern.pop();
       const last = pattern.at(-1);
-      if (denies && last !== undefined) watch.add(last);
+      if (last !== undefined) watched?.add(last);
       const place = startingAt(entry.folder, start);
       if (!places.includes(place)) places.push(place);
       const glob = last === undefined ? undefined : compileGlob(pattern);
       return { entry, place: places.indexOf(place), glob, anywhere: anywhere && glob !== undefined };
     });
 
-  const write = data.write.flatMap((entry) => compile(entry, false));
-  const read = [...data.read.flatMap((entry) => compile(entry, false)), ...write];
-  const deny = data.deny.flatMap((entry) => compile(entry, true));
+  const write = data.write.flatMap((entry) => compile(entry));
+  const read = [...data.read.flatMap((entry) => compile(entry)), ...write];
+  const deny = data.deny.flatMap((entry) => compile(entry, watch));
+  const ask = data.ask.flatMap((entry) => compile(entry, watchWrites));
   const base = data.base && startingAt(data.base.folder, withSlashes(data.base.value));
-  return { rooted: data.rooted, rule: data.rule, places, read, write, deny, watch: [...watch], base };
+  const { rooted, rule, outside, unrooted } = data;
+  const watched = { watch: [...watch], watchWrites: [...watchWrites] };
+  return { rooted, rule, outside, unrooted, places, read, write, deny, ask, base, ...watched };
 }
 
 /** Either slash separates names, so that one policy serves every system. */
@@ -90,7 +96,7 @@ const UNSUPPORTED: readonly (readonly [RegExp, string])[] = [
 ];
 
 /** Why an entry cannot be used and how to put it right, or undefined if it is sound. */
-export function pathEntryProblem(list: "read" | "write" | "deny" | "base", text: string): string | undefined {
+export function pathEntryProblem(list: "read" | "write" | "deny" | "ask" | "base", text: string): string | undefined {
   if (!text.isWellFormed()) return "It is not valid Unicode. Type it again.";
   if (text.includes("/") && /\\[ *?[\]{}()!]/.test(text)) {
     return "A backslash separates names and escapes nothing. Use `/` throughout, and `?` for a special character.";

@@ -4,6 +4,7 @@ import type { Condition, Spend } from "./conditions.ts";
 import type { Placed, PolicyData, Role, SecretAction } from "./data.ts";
 import type { NetworkRules } from "./network.ts";
 import type { PathRules } from "./paths.ts";
+import type { ShellRules } from "./shell.ts";
 
 /** Everything that a policy says about one tool, drawn from all the entries that match it. */
 export interface ToolRule {
@@ -30,6 +31,7 @@ export interface Policy {
   namesServers: string | undefined;
   paths: PathRules;
   network: NetworkRules;
+  shell: ShellRules;
   toolRule(server: string | undefined, tool: string): ToolRule;
   /** The rule for a protocol's own reads: allowed and read-only, with the general checks. */
   builtInRule: ToolRule;

@@ -29,7 +29,19 @@ type Read<T> = (entry: Entry) => T | undefined;
 type Compare<T> = (a: T, b: T) => number;
 
 const byVerdict = inOrder(VERDICTS);
-const byRole = inOrder<Role>(["secret", "any", "text", "host", "url", "read-path", "write-path", "shell"]);
+const byRole = inOrder<Role>([
+  "secret",
+  "any",
+  "text",
+  "host",
+  "url",
+  "glob",
+  "read-path",
+  "search-path",
+  "write-path",
+  "shell",
+  "powershell",
+]);
 const byValue =
   <T>(order: readonly T[]) =>
   (a: Placed<T>, b: Placed<T>) =>

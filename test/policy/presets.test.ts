@@ -7,7 +7,11 @@ test.each([...PRESETS])("%s lists its tools, and every change that cannot be und
   const policy = await policyOf({ extends: name });
   expect(policy.data.tools[1].map(({ pattern }) => pattern)).toEqual(tools);
   expect(policy.data.files).toEqual(["/ws/gatelatch.yaml"]);
-  for (const tool of tools.filter((tool) => /delete|write|edit|move|push|merge|upload|evaluate|run_code/.test(tool))) {
+  // Its changes ask by path, which the shell's tests show.
+  const changing = name === "coding-agent" ? [] : tools;
+  for (const tool of changing.filter((tool) =>
+    /delete|write|edit|move|push|merge|upload|evaluate|run_code/.test(tool),
+  )) {
     expect(policy.toolRule(undefined, tool), tool).toMatchObject({ action: { value: "ask" }, readonly: false });
   }
   expect(policy.toolRule(undefined, "added_later").action.value).toBe("deny");

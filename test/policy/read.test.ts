@@ -20,8 +20,9 @@ test("only the version is required", async () => {
     default: { value: "deny", rule: "built-in" },
     tools: [[]],
     extended: [[]],
-    paths: { rooted: false, rule: "built-in", read: [], write: [], deny: [] },
+    paths: { rooted: false, rule: "built-in", read: [], write: [], deny: [], ask: [] },
     network: { deny: [], private: [], http: [], synthetic: [] },
+    shell: { default: { value: "ask", rule: "built-in" }, allow: [], ask: [], deny: [], routine: false },
     secrets: { value: "deny", rule: "built-in" },
     budgets: {},
     run: { halt: { denials: 10 } },
@@ -140,7 +141,7 @@ describe("files as people save them", () => {
 describe("problems", () => {
   test.each([
     ["tool: {}", "2:1", "Unknown key `tool`. Did you mean `tools`?"],
-    ["shell: {}", "2:1", "Unknown key `shell`"],
+    ["shell: { allow: ['npm *'] }", "2:18", "There are no wildcards"],
     ["mode: enforcing", "2:7", "Did you mean `enforce`?"],
     ["default: allow", "2:10", '`"*": allow`'],
     ["tools:\n  a: alow", "3:6", "Did you mean `allow`?"],
@@ -149,7 +150,6 @@ describe("problems", () => {
     ["tools:\n  a: { acton: ask }", "3:8", "Did you mean `action`?"],
     ["tools:\n  a: { action:ask }", "3:8", "Put a space after"],
     ["tools:\n  a: { readonly: yes }", "3:18", "`true` or `false`"],
-    ["tools:\n  a: { roles: { c: shell } }", "3:20", "cannot be `shell`"],
     ["tools:\n  a: { roles: { c: read_path } }", "3:20", "Did you mean `read-path`?"],
     ["tools:\n  a: { rules: [{ when: 'true', action: allow }] }", "3:40", "can only tighten"],
     ["tools:\n  a: { rules: [{ action: ask }] }", "3:16", "needs `when`"],

@@ -21,4 +21,6 @@ export interface Disk {
   entry(path: string): Entry | undefined;
   /** Throws if the folder cannot be read. */
   list(folder: string): { name: string; kind: Kind }[];
+  /** The text of an ignore file, or undefined if it cannot be read or is too large to be one. */
+  read(file: string): string | undefined;
 }

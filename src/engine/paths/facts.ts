@@ -1,3 +1,5 @@
+import type { Change, Operand } from "../shell/disk/queries.ts";
+
 export type Platform = "linux" | "darwin" | "win32";
 export type Kind = "file" | "folder" | "link";
 
@@ -15,6 +17,8 @@ export interface PathQuery {
   /** Paths that the tool moves or copies to it. */
   receives?: string[] | undefined;
   proof?: Proof | undefined;
+  /** Present if the path, and each that it receives, is a shell's word. */
+  operand?: Operand | undefined;
 }
 
 /** Everything to find out from the disk for one call. It stands alone: answering it takes no policy. */
@@ -25,6 +29,8 @@ export interface DiskNeeds {
   policyFiles: readonly string[];
   /** Patterns for the names to report from inside a folder, besides credentials and the places above. */
   watch: readonly string[];
+  /** Links, moves and copies that the call makes itself. Each operand is also followed through them. */
+  changes?: readonly Change[] | undefined;
 }
 
 export interface Location {
@@ -43,6 +49,8 @@ export interface PathFacts {
   dismissed?: boolean;
   /** Why the path cannot be followed to its end, and what to do about it. */
   problem?: string | undefined;
+  /** Why an operand may not mean what it seems to, as the end of a sentence about it. */
+  doubt?: string | undefined;
   /** Where the tool may end up, under each way of reading the path. */
   targets: Location[];
   /** Other names of the targets: links on the way, hard links and second mounts. */

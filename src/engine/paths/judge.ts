@@ -1,7 +1,15 @@
-import { BUILT_IN, type Code, denial } from "../../base/decision.ts";
+import { BUILT_IN, type Code, denial, type Finding } from "../../base/decision.ts";
+import type { PathRules } from "../../policy/paths.ts";
 import type { Facts, Subject } from "../check.ts";
 import type { DiskFacts, Location, PathFacts, PathQuery } from "./facts.ts";
-import { isPermitted, type Objection, objectionsBelow, objectionsByName, objectionsTo } from "./protections.ts";
+import {
+  askedAbout,
+  isPermitted,
+  type Objection,
+  objectionsBelow,
+  objectionsByName,
+  objectionsTo,
+} from "./protections.ts";
 import { MAX_PATH } from "./recognise.ts";
 import { quote, rootsAdvice } from "./wording.ts";
 
@@ -9,6 +17,10 @@ import { quote, rootsAdvice } from "./wording.ts";
 export interface PathUse extends PathQuery {
   /** Where its violations are reported. A `Field` will do. */
   field: { readonly path: string };
+  /** It only takes things away, so `paths.ask` does not apply to what is inside it. */
+  removes?: boolean | undefined;
+  /** More to say in a refusal, given the protected things that it reaches inside a folder. */
+  advise?: ((reached: readonly Location[]) => string) | undefined;
 }
 
 export const MAX_PATHS = 10_000;
@@ -36,9 +48,11 @@ export function judgePaths(subject: Subject, uses: readonly PathUse[]): ((facts:
   subject.needs.disk ??= { paths: [], places: rules.places, policyFiles: data.files, watch: rules.watch };
   const queries = subject.needs.disk.paths;
   const first = queries.length;
-  for (const { path, base, write, recursive, receives, proof } of sound) {
-    queries.push({ path, base, write, recursive, receives, proof });
+  for (const { path, base, write, recursive, receives, proof, operand } of sound) {
+    queries.push({ path, base, write, recursive, receives, proof, operand });
   }
+  if (rules.ask.length > 0 && sound.some(writesInside))
+    subject.needs.disk.watch = [...rules.watch, ...rules.watchWrites];
 
   return ({ disk }) => {
     const complete = disk !== undefined && disk.places.length === rules.places.length;
@@ -50,6 +64,10 @@ export function judgePaths(subject: Subject, uses: readonly PathUse[]): ((facts:
       else report.unexamined();
     }
   };
+}
+
+function writesInside({ write, removes, recursive, receives, operand }: PathUse): boolean {
+  return write && !removes && (recursive === true || receives !== undefined || operand?.sweep !== undefined);
 }
 
 /** Text that only resembles a path is not refused for its flaws, but judged by what a careless tool would open. */
@@ -81,9 +99,14 @@ function judge({ policy }: Subject, use: PathUse, found: PathFacts, disk: DiskFa
     // What is written to the null device is thrown away.
     if (target.path === "/dev/null" && !recursive) continue;
     if (!rules.rooted || isPermitted(target, roots, disk)) continue;
+    if (!write && rules.outside?.value === "ask") {
+      const folder = target.kind === "folder" ? target.path : target.path.replace(/(?<=.)\/[^/]*$|(?<=^\/)[^/]*$/, "");
+      report.ask(rules.outside.rule, `${report.leadsTo(target)} outside the policy's folders`, `folder:${folder}`);
+      continue;
+    }
     const list = write ? "write" : "read";
     const outside = `outside what the policy lets this tool ${list}. ${rootsAdvice(roots, rules.places, list)}`;
-    report.add("path_outside_workspace", rules.rule, `${report.leadsTo(target)} ${outside}`);
+    report.add("path_outside_workspace", rules.rule, `${report.leadsTo(target)} ${outside}${use.advise?.([]) ?? ""}`);
   }
   for (const place of aliases.length === 0 ? targets : [...targets, ...aliases]) {
     for (const objection of objectionsTo(place, write, rules, disk)) report.object(objection, report.leadsTo(place));
@@ -91,11 +114,14 @@ function judge({ policy }: Subject, use: PathUse, found: PathFacts, disk: DiskFa
     if (!recursive && (use.receives === undefined || place.kind === "folder")) continue;
     for (const objection of objectionsBelow(place, write, disk)) report.object(objection, "holds");
   }
-  for (const place of inside) {
+  const reached = inside.filter((place) => objectionsTo(place, write, rules, disk).length > 0);
+  const more = reached.length > 0 ? use.advise?.(reached) : undefined;
+  for (const place of reached) {
     for (const objection of objectionsTo(place, write, rules, disk)) {
-      report.object(objection, `makes this call reach ${report.show(place.path, "a file")}, which is`);
+      report.object(objection, `makes this call reach ${report.show(place.path, "a file")}, which is`, more);
     }
   }
+  if (write) askBeforeWriting(rules, use, found, disk, report);
   for (const path of relative) {
     if (rules.rooted) {
       const advice = "Give an absolute path, or ask the user to set `paths.base`.";
@@ -108,6 +134,22 @@ function judge({ policy }: Subject, use: PathUse, found: PathFacts, disk: DiskFa
     for (const objection of objectionsByName(path, use, rules, disk)) {
       report.object(objection, "may be", " If you mean another file, give its absolute path.");
     }
+  }
+}
+
+function askBeforeWriting(rules: PathRules, use: PathUse, found: PathFacts, disk: DiskFacts, report: Report): void {
+  const { targets, aliases, inside, relative } = found;
+  if (
+    !rules.rooted &&
+    rules.unrooted?.value === "ask" &&
+    (relative.length > 0 || targets.some(({ path }) => path !== "/dev/null"))
+  ) {
+    report.ask(rules.unrooted.rule, "would be changed, and the policy has no `paths.write`", "write:(no roots)");
+  }
+  if (rules.ask.length === 0) return;
+  for (const place of [...targets, ...aliases, ...(writesInside(use) ? inside : [])]) {
+    const rule = askedAbout(place, rules, disk)?.entry.rule;
+    if (rule) report.ask(rule, `${report.leadsTo(place)} under \`paths.ask\``, `write:${place.path}`);
   }
 }
 
@@ -126,13 +168,19 @@ class Report {
     this.reported = reported;
   }
 
-  add(code: Code, rule: string, predicate: string, about = ""): void {
+  add(code: Code, rule: string, predicate: string, about = "", more: Partial<Finding> = {}): void {
     const { field } = this.use;
     const said = this.reported.get(field) ?? new Set();
     const identity = `${code} ${rule} ${about}`;
     if (said.has(identity)) return;
     this.reported.set(field, said.add(identity));
-    this.subject.findings.push(denial(code, field.path, `${this.show(this.use.path, "This path")} ${predicate}`, rule));
+    const message = `${this.show(this.use.path, "This path")} ${predicate}`;
+    this.subject.findings.push({ ...denial(code, field.path, message, rule), ...more });
+  }
+
+  ask(rule: string, predicate: string, scope: string): void {
+    const ask = { action: "ask", scope: this.subject.holdsSecret ? undefined : scope } as const;
+    this.add("needs_human", rule, `${predicate}, so a person must approve this call.`, scope, ask);
   }
 
   object({ code, rule, what, advice }: Objection, verb: string, more = ""): void {

@@ -10,6 +10,8 @@ export interface DiskTable {
   caseless?: boolean;
   /** A path that ends in a slash is a folder. */
   files?: string[];
+  /** Further files, each with its text. */
+  texts?: Record<string, string>;
   /** Each symbolic link, junction or mapped drive, and what it points to. */
   links?: Record<string, string>;
   /** Each further name of a file, and its first. */
@@ -46,6 +48,8 @@ export function memoryDisk(table: DiskTable = {}): Disk {
 
   add(namesOf(home), { kind: "folder" });
   for (const path of table.files ?? []) add(namesOf(path), { kind: /[/\\]$/.test(path) ? "folder" : "file" });
+  const texts = new Map(Object.entries(table.texts ?? {}).map(([path, text]) => [keyOf(namesOf(path)), text]));
+  for (const path of Object.keys(table.texts ?? {})) add(namesOf(path), { kind: "file" });
   for (const [path, target] of Object.entries(table.links ?? {})) add(namesOf(path), { kind: "link", target });
   for (const [path, first] of Object.entries(table.hardLinks ?? {})) {
     for (const each of [path, first]) add(namesOf(each), { kind: "file", id: keyOf(namesOf(first)), hardLinked: true });
@@ -60,6 +64,7 @@ export function memoryDisk(table: DiskTable = {}): Disk {
     home,
     homeOf: (user) => users.get(user),
     entry: (path) => entries.get(keyOf(namesOf(path))),
+    read: (file) => texts.get(keyOf(namesOf(file))) ?? "",
     list: (folder) => [...(folders.get(keyOf(namesOf(folder))) ?? [])].map(([name, { kind }]) => ({ name, kind })),
   };
 }

@@ -91,6 +91,11 @@ export function objectionsTo(location: Location, write: boolean, rules: PathRule
   return objections;
 }
 
+/** The entry of `paths.ask` that a place falls under. */
+export function askedAbout(location: Location, rules: PathRules, facts: DiskFacts): PathRule | undefined {
+  return rules.ask.find((rule) => isDenied(location, rule, facts.places[rule.place] as Place));
+}
+
 /** The gate's own places that lie below a folder or link, whether or not they exist yet. */
 export function objectionsBelow({ key }: Location, write: boolean, facts: DiskFacts): Objection[] {
   return facts.guarded

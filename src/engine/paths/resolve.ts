@@ -30,12 +30,12 @@ export function resolvePlace(walker: Walker, text: string): { real: Trail[]; oth
   return { real, other: other.flat() };
 }
 
-/** Follows a path from a call in every way that a tool could. */
-export function resolvePath(walker: Walker, text: string, baseText: string | undefined): Resolved {
+/** Follows a path from a call in every way that a tool could, which may be to expand its patterns. */
+export function resolvePath(walker: Walker, text: string, baseText: string | undefined, expands = true): Resolved {
   const resolved: Resolved = { trails: [], relative: [] };
   const base = parseBase(walker, baseText);
   walker.spend(1);
-  const spellings = expandBraces(text);
+  const spellings = expands ? expandBraces(text) : [];
   if (spellings === undefined) throw new Unresolvable("its braces stand for too many paths. List the paths.");
   for (const reading of [...new Set([text, ...spellings])].flatMap((each) => readingsOf(each, walker.disk))) {
     const { root, names } = parseReading(walker, reading.path, base);
@@ -45,7 +45,7 @@ export function resolvePath(walker: Walker, text: string, baseText: string | und
       const trails = follow(walker, route).flat();
       resolved.trails = resolved.trails.concat(
         trails.filter((trail) => counts(reading, trail)),
-        expandPattern(walker, route),
+        expands ? expandPattern(walker, route) : [],
       );
     } else if (reading.literal === undefined) {
       const opened = walker.disk.platform === "win32" ? names.map(trimWindowsName) : names;

@@ -1,3 +1,5 @@
+import { stagesOf } from "../shell/disk/changes.ts";
+import { type Expanded, resolveOperand, sweepOperand } from "../shell/disk/operands.ts";
 import type { Disk } from "./disk.ts";
 import type { DiskFacts, DiskNeeds, Location, PathFacts, PathQuery } from "./facts.ts";
 import { type GuardedPath, Landmarks } from "./landmarks.ts";
@@ -7,7 +9,7 @@ import { Unresolvable } from "./syntax.ts";
 import { type Trail, Walker } from "./walker.ts";
 
 /** A query whose paths have been followed. */
-interface Followed extends Resolved {
+interface Followed extends Resolved, Partial<Pick<Expanded, "words" | "doubt">> {
   query: PathQuery;
   sources: Trail[];
 }
@@ -20,6 +22,28 @@ interface Reach {
 
 /** Answers a call's needs from any disk. `own` lists the gate's places there, beyond the policy's files. */
 export function surveyDisk(needs: DiskNeeds, disk: Disk, own: readonly GuardedPath[] = []): DiskFacts {
+  const facts = surveyOnce(needs, disk, own);
+  for (const stage of stagesOf(disk, needs.changes ?? [])) {
+    const later = [...needs.paths.entries()].filter(
+      ([, { operand }]) => operand && (operand.changes ?? stage.count) >= stage.count,
+    );
+    const { paths } = surveyOnce({ ...needs, paths: later.map(([, query]) => query) }, stage.disk, own);
+    for (const [at, [index]] of later.entries())
+      facts.paths[index] = both(facts.paths[index] as PathFacts, paths[at] as PathFacts);
+  }
+  return facts;
+}
+
+function both(a: PathFacts, b: PathFacts): PathFacts {
+  if (a.dismissed || b.dismissed) return a.dismissed ? b : a;
+  const all = (list: "targets" | "aliases" | "inside") => [
+    ...new Map([...a[list], ...b[list]].map((each) => [`${each.kind} ${each.key}`, each])).values(),
+  ];
+  const [problem, doubt] = [a.problem ?? b.problem, a.doubt ?? b.doubt];
+  return { ...a, problem, doubt, targets: all("targets"), aliases: all("aliases"), inside: all("inside") };
+}
+
+function surveyOnce(needs: DiskNeeds, disk: Disk, own: readonly GuardedPath[]): DiskFacts {
   const walker = new Walker(disk);
   const landmarks = new Landmarks(walker, needs, own);
   walker.sharesClosed = true;
@@ -38,10 +62,14 @@ function problemOf(error: unknown): string {
 }
 
 function followQuery(walker: Walker, query: PathQuery): Followed | PathFacts {
-  const { path, base, proof, receives = [] } = query;
+  const { path, base, proof, receives = [], operand } = query;
   let proven = proof === undefined;
   try {
-    proven ||= proof !== undefined && isProven(walker, path, base, proof);
+    if (operand) {
+      const sources = receives.flatMap((source) => resolveOperand(walker, source, base, {}).trails);
+      const expanded = resolveOperand(walker, path, base, operand, proof);
+      if (proven || expanded.trails.length > 0) return { query, sources, ...expanded };
+    } else proven ||= proof !== undefined && isProven(walker, path, base, proof);
     if (proven) {
       const sources = receives.flatMap((source) => resolvePath(walker, source, base).trails);
       return { query, sources, ...resolvePath(walker, path, base) };
@@ -54,12 +82,15 @@ function followQuery(walker: Walker, query: PathQuery): Followed | PathFacts {
   return { ...noFacts(), dismissed: true };
 }
 
-function describe(walker: Walker, landmarks: Landmarks, { query, trails, relative, sources }: Followed): PathFacts {
+function describe(walker: Walker, landmarks: Landmarks, followed: Followed): PathFacts {
+  const { query, trails, relative, sources, words = [] } = followed;
+  let { doubt } = followed;
   const ends = new Set(trails.map(({ end }) => end));
   const reach: Reach = { targets: new Set(ends), inside: new Set() };
   const aliases = new Set(trails.flatMap(({ via }) => via));
   let problem = trails.find((trail) => trail.problem !== undefined)?.problem;
   try {
+    doubt = sweepOperand(walker, (spot) => landmarks.isNotable(spot), query, words, reach) ?? doubt;
     for (const end of ends) {
       if (query.recursive) addContents(walker, landmarks, end, !query.write, reach.inside);
       for (const source of sources) {
@@ -80,7 +111,7 @@ function describe(walker: Walker, landmarks: Landmarks, { query, trails, relativ
     // Moving, deleting or replacing acts on the link itself.
     if (lastLink !== undefined && query.write && (query.recursive || end.kind !== "folder")) targets.add(lastLink);
   }
-  return { problem, targets: locate(targets), aliases: locate(aliases), inside: locate(inside), relative };
+  return { problem, doubt, targets: locate(targets), aliases: locate(aliases), inside: locate(inside), relative };
 }
 
 function locate(spots: Set<Spot>): Location[] {

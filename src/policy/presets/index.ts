@@ -1,3 +1,4 @@
+import { codingAgent } from "./coding-agent.ts";
 import { filesystem } from "./filesystem.ts";
 import { github } from "./github.ts";
 import { memory } from "./memory.ts";
@@ -14,17 +15,21 @@ export interface Preset {
 
 /** Each preset gives every tool an entry of its own, two spaces in, so its names are found without a YAML parser. */
 function preset(text: string): Preset {
-  const entries = text.split(/^ {2}(?=\w+:)/m).slice(1);
+  const [tools = ""] = text.slice(text.indexOf("\ntools:") + 1).split(/\n(?=\w)/);
+  const entries = tools.split(/^ {2}(?=\w+:)/m).slice(1);
   const nameOf = (entry: string) => entry.slice(0, entry.indexOf(":"));
   const lapsing = entries.filter((entry) => /rules: [&*]untilRooted/.test(entry));
   return { text, tools: entries.map(nameOf), untilRooted: lapsing.map(nameOf) };
 }
 
 export const PRESETS: ReadonlyMap<string, Preset> = new Map(
-  Object.entries({ filesystem, github, memory, playwright }).map(([name, text]) => [name, preset(text)]),
+  Object.entries({ "coding-agent": codingAgent, filesystem, github, memory, playwright }).map(([name, text]) => [
+    name,
+    preset(text),
+  ]),
 );
 
 /** Whether a `file:line` lies in a preset, which its user cannot edit. */
 export function isPresetRule(rule: string): boolean {
-  return /^\w+ preset(?: for .+)?:\d+$/.test(rule);
+  return /^[\w-]+ preset(?: for .+)?:\d+$/.test(rule);
 }

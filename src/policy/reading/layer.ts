@@ -1,8 +1,10 @@
 import type { Renewal } from "../../base/call.ts";
+import { VERDICTS, type Verdict } from "../../base/decision.ts";
 import { parseDuration } from "../../base/duration.ts";
 import type { BudgetData, ExampleData, NetworkData, PathEntry, Placed, PolicyData, ToolData } from "../data.ts";
 import { hostEntryProblem } from "../network.ts";
 import { pathEntryProblem } from "../paths.ts";
+import { commandEntryProblem } from "../shell.ts";
 import type { ExampleEntry, PolicyFile } from "./schema.ts";
 import type { Spot } from "./spot.ts";
 import { readTool } from "./tools.ts";
@@ -15,6 +17,11 @@ export interface Settings {
   default?: PolicyData["default"];
   secrets?: PolicyData["secrets"];
   base?: PathEntry;
+  outside?: PolicyData["paths"]["outside"];
+  unrooted?: PolicyData["paths"]["unrooted"];
+  shellDefault?: PolicyData["shell"]["default"];
+  routine?: boolean;
+  loopback?: PolicyData["shell"]["loopback"];
   lease?: number;
   renew?: Renewal;
   deadline?: number;
@@ -31,7 +38,8 @@ export interface Layer {
   extended: Layer[];
   settings: Settings;
   tools: ToolData[];
-  paths: Partial<Record<"read" | "write" | "deny", PathEntry[]>>;
+  paths: Partial<Record<"read" | "write" | "deny" | "ask", PathEntry[]>>;
+  shell: Partial<Record<Verdict, PathEntry[]>>;
   network: Partial<Record<keyof NetworkData, Placed<Placed<string>[]>>>;
   budgets: Map<string, BudgetData>;
   examples: ExampleData[];
@@ -48,6 +56,7 @@ export async function readLayer(root: Spot<PolicyFile>, extended: Layer[]): Prom
     settings: readSettings(root),
     tools: await Promise.all((root.get("tools")?.members() ?? []).map(([key, entry]) => readTool(key, entry))),
     paths: readPaths(root),
+    shell: readCommands(root),
     network: await readNetwork(root),
     budgets: new Map(budgets),
     examples: (root.get("examples")?.items() ?? []).flatMap(readExample),
@@ -64,6 +73,11 @@ function readSettings(root: Spot<PolicyFile>): Settings {
     default: root.get("default")?.placed,
     secrets: readSecrets(root.get("secrets")),
     base: base && readPath("base", base),
+    outside: root.get("paths")?.get("outside")?.placed,
+    unrooted: root.get("paths")?.get("unrooted")?.placed,
+    shellDefault: root.get("shell")?.get("default")?.placed,
+    routine: root.get("shell")?.get("routine")?.scalar,
+    loopback: root.get("shell")?.get("loopback")?.placed,
     lease: readLifetime(run?.get("lease"), "Leave `lease` out for no idle limit."),
     renew: run?.get("renew")?.scalar,
     deadline: readLifetime(run?.get("deadline"), "Leave `deadline` out for no limit."),
@@ -83,19 +97,29 @@ function readLifetime(spot: Spot<string | 0> | undefined, advice: string): numbe
   return milliseconds;
 }
 
-function readPath(list: "read" | "write" | "deny" | "base", entry: Spot<string>): PathEntry {
+function readPath(list: "read" | "write" | "deny" | "ask" | "base", entry: Spot<string>): PathEntry {
   entry.report(pathEntryProblem(list, entry.scalar));
   return { ...entry.placed, folder: entry.reading.source.folder };
 }
 
 function readPaths(root: Spot<PolicyFile>): Layer["paths"] {
   const paths: Layer["paths"] = {};
-  for (const list of ["read", "write", "deny"] as const) {
+  for (const list of ["read", "write", "deny", "ask"] as const) {
     const spot = root.get("paths")?.get(list);
     if (spot?.node.content === null && spot.node.text === "~") spot.report(BARE_TILDE);
     paths[list] = spot?.items().map((entry) => readPath(list, entry));
   }
   return paths;
+}
+
+function readCommands(root: Spot<PolicyFile>): Layer["shell"] {
+  const shell: Layer["shell"] = {};
+  for (const list of VERDICTS) {
+    const entries = root.get("shell")?.get(list)?.items() ?? [];
+    for (const entry of entries) entry.report(commandEntryProblem(entry.scalar));
+    shell[list] = entries.map((entry) => ({ ...entry.placed, folder: entry.reading.source.folder }));
+  }
+  return shell;
 }
 
 async function readNetwork(root: Spot<PolicyFile>): Promise<Layer["network"]> {

@@ -1,5 +1,5 @@
 import { RENEWALS } from "../../base/call.ts";
-import { BUILT_IN } from "../../base/decision.ts";
+import { BUILT_IN, VERDICTS, type Verdict } from "../../base/decision.ts";
 import type { BudgetData, NetworkData, PathsData, PolicyData } from "../data.ts";
 import { SECRET_ACTIONS } from "../data.ts";
 import type { Layer, Settings } from "./layer.ts";
@@ -13,6 +13,8 @@ export function mergeLayers(top: Layer, layers: Layer[]): PolicyData {
   const setting = <K extends keyof Settings>(key: K, rank: (value: NonNullable<Settings[K]>) => number) =>
     standing(top, ({ settings }) => settings[key] ?? undefined).sort((a, b) => rank(a) - rank(b))[0];
   const least = (key: "lease" | "deadline" | "denials" | "wait" | "expires") => setting(key, (value) => value);
+  const strictest = ({ value }: { value: Verdict }) => -VERDICTS.indexOf(value);
+  const commands = (list: Verdict) => layers.flatMap(({ shell }) => shell[list] ?? []);
   const denials = least("denials") ?? DEFAULTS.denials;
   const renew = setting("renew", (renewal) => RENEWALS.indexOf(renewal));
   if (renew === "supervisor" && least("lease") === undefined) {
@@ -31,8 +33,20 @@ export function mergeLayers(top: Layer, layers: Layer[]): PolicyData {
     },
     tools: layers.map(({ tools }) => tools),
     extended: layers.map(({ extended }) => extended.map((layer) => layers.indexOf(layer))),
-    paths: mergePaths(top, layers),
+    paths: {
+      ...mergePaths(top, layers),
+      outside: setting("outside", strictest),
+      unrooted: setting("unrooted", strictest),
+    },
     network: mergeNetwork(layers),
+    shell: {
+      default: setting("shellDefault", strictest) ?? { value: "ask", rule: BUILT_IN },
+      allow: commands("allow"),
+      ask: commands("ask"),
+      deny: commands("deny"),
+      routine: setting("routine", Number) ?? false,
+      loopback: setting("loopback", strictest),
+    },
     secrets: setting("secrets", ({ value }) => -SECRET_ACTIONS.indexOf(value)) ?? { value: "deny", rule: BUILT_IN },
     budgets: mergeBudgets(top, layers),
     run: {
@@ -82,6 +96,7 @@ function mergePaths(top: Layer, layers: Layer[]): PathsData {
     read: joined("read"),
     write: joined("write"),
     deny: joined("deny"),
+    ask: joined("ask"),
     base: agreed(top, "`paths.base`", ({ settings }) => settings.base),
   };
 }

@@ -19,7 +19,7 @@ const texts = listOf(text);
 const verdict = v.picklist(VERDICTS);
 // Programs that follow YAML 1.1 save `off` as `false`.
 const secrets = v.union([v.picklist(["deny", "ask", "off"]), v.literal(false)]);
-const role = v.picklist(ROLES.filter((name) => name !== "shell"));
+const role = v.picklist(ROLES);
 const amount = v.union([v.number(), text]);
 const USE_DURATION = `Use ${DURATION_HINT}.`;
 const duration = v.union([v.pipe(v.string(), v.regex(DURATION, USE_DURATION)), v.literal(0)], USE_DURATION);
@@ -110,6 +110,12 @@ export const policyFile = v.strictObject({
       read: section("Folders and files that may be read.", texts),
       write: section("Folders and files that may be written, and read.", texts),
       deny: section("Paths and globs that may be neither read nor written.", texts),
+      ask: section("Paths and globs that may be written only with a person's approval.", texts),
+      outside: setting("What a read outside `read` and `write` gets. Default: deny.", v.picklist(["ask", "deny"])),
+      unrooted: setting(
+        "What a write gets if there is no `read` or `write`. Default: allow.",
+        v.picklist(["allow", "ask"]),
+      ),
       base: setting("Where tools resolve relative paths, if a call has no cwd.", text),
     }),
   ),
@@ -121,6 +127,20 @@ export const policyFile = v.strictObject({
       private: section("Hosts or CIDR ranges that may be non-public.", texts),
       http: section("Hosts that may use plain HTTP.", texts),
       synthetic: section("Address ranges that a VPN's resolver hands out for public names.", texts),
+    }),
+  ),
+  shell: section(
+    "Which commands may run, in fields with the role `shell`. The strictest entry that matches wins.",
+    v.strictObject({
+      default: setting("The verdict for a command that nothing else covers. Default: ask.", verdict),
+      allow: section("Programs with their leading words. Further arguments are covered.", texts),
+      ask: section("Commands that need a person. An option matches anywhere, in any known spelling.", texts),
+      deny: section("Commands that are refused. An option matches anywhere, in any known spelling.", texts),
+      routine: setting("Known programs that only read and edit the files that they are given pass.", v.boolean()),
+      loopback: setting(
+        "`ask` puts a loopback destination to a person in place of refusing it.",
+        v.picklist(["ask", "deny"]),
+      ),
     }),
   ),
   secrets: setting("What a secret in a call's arguments does. Default: deny.", secrets),

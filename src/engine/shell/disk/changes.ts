@@ -1,0 +1,98 @@
+import type { Disk, Entry } from "../../paths/disk.ts";
+import type { Spot } from "../../paths/spot.ts";
+import { Unresolvable } from "../../paths/syntax.ts";
+import { Walker } from "../../paths/walker.ts";
+import { baseName } from "../value.ts";
+import { resolveOperand } from "./operands.ts";
+import type { Change } from "./queries.ts";
+
+/** A disk as it would be after some of a command's changes. */
+export interface Stage {
+  disk: Disk;
+  /** How many changes it has had. */
+  count: number;
+}
+
+/** What stands at a path after a change: a new entry, or all that was at another path. */
+type Made = Entry | { from: string };
+
+/** The disk after each change that could send a path somewhere new. Nothing is ever taken away from it. */
+export function* stagesOf(real: Disk, changes: readonly Change[]): Generator<Stage> {
+  let disk = real;
+  for (const [index, change] of changes.entries()) {
+    const made = tryToMake(disk, change);
+    if (made.size > 0) disk = withMade(disk, made);
+    if (made.size > 0 && change.kind !== "folder") yield { disk, count: index + 1 };
+  }
+}
+
+/** A change whose own paths cannot be followed is refused for that, so it need not be made. */
+function tryToMake(disk: Disk, change: Change): Map<string, Made> {
+  try {
+    return madeBy(new Walker(disk), change);
+  } catch (error) {
+    if (error instanceof Unresolvable) return new Map();
+    throw error;
+  }
+}
+
+function madeBy(walker: Walker, { kind, base, to, from = "" }: Change): Map<string, Made> {
+  walker.sharesClosed = true;
+  const ends = (pattern: string, link: boolean) =>
+    resolveOperand(walker, pattern, base, { link }).trails.map(({ end }) => end);
+  const made = new Map<string, Made>();
+  for (const end of ends(to, kind === "relink")) {
+    const places = (name: string): Spot[] => (end.kind === "folder" ? [end.child(name)] : [...ends(to, true)]);
+    if (kind === "folder") {
+      if (end.kind === undefined) made.set(end.path, { kind: "folder" });
+    } else if (kind !== "copy") {
+      const target = from.replace(/^~(?=\/|$)/, walker.disk.home);
+      for (const { path } of places(baseName(target))) made.set(path, { kind: "link", target });
+    } else {
+      for (const source of ends(from, true).filter((spot) => spot.kind === "folder" || spot.kind === "link")) {
+        // With `-T`, or a source that ends in `/.`, a folder's contents land in the destination itself.
+        const all = source.kind === "folder" ? [end, ...places(source.name)] : places(source.name);
+        for (const { path } of all) made.set(path, { from: source.path });
+      }
+    }
+  }
+  return made;
+}
+
+function withMade(disk: Disk, made: ReadonlyMap<string, Made>): Disk {
+  const sourcesOf = (path: string) =>
+    [...made].flatMap(([at, what]) =>
+      "from" in what && (path === at || path.startsWith(`${at}/`)) ? what.from + path.slice(at.length) : [],
+    );
+  const below = (path: string) =>
+    [...made.keys()].filter((at) => at.startsWith(path.endsWith("/") ? path : `${path}/`));
+  // A link or file may stand where the other disk has a folder on the way.
+  const known = new Map<string, Entry | undefined>();
+  const entryOn = (path: string): Entry | undefined => {
+    if (known.has(path)) return known.get(path);
+    const parent = path.slice(0, path.lastIndexOf("/"));
+    const found = parent.includes("/") && entryOn(parent)?.kind !== "folder" ? undefined : disk.entry(path);
+    known.set(path, found);
+    return found;
+  };
+  const entry = (path: string): Entry | undefined => {
+    const own = made.get(path);
+    if (own && "kind" in own) return own;
+    const copied = sourcesOf(path).map(entryOn).find(Boolean);
+    if (copied) return { kind: copied.kind, target: copied.target };
+    return entryOn(path) ?? (below(path).length > 0 ? { kind: "folder" } : undefined);
+  };
+  const list = (folder: string) => {
+    const prefix = folder.endsWith("/") ? folder : `${folder}/`;
+    const listed = [folder, ...sourcesOf(folder)].flatMap((path) =>
+      entryOn(path)?.kind === "folder" ? disk.list(path) : [],
+    );
+    const kinds = new Map(listed.map(({ name, kind }) => [name, kind]));
+    for (const at of below(folder)) {
+      const name = at.slice(prefix.length).split("/", 1)[0] as string;
+      kinds.set(name, entry(prefix + name)?.kind ?? "folder");
+    }
+    return [...kinds].map(([name, kind]) => ({ name, kind }));
+  };
+  return { ...disk, entry, list, read: (path) => disk.read(sourcesOf(path).find(entryOn) ?? path) };
+}
