@@ -1,4 +1,5 @@
-export type ErrorCode = "bad_usage" | "not_found" | "refused" | "policy_invalid" | "store_unavailable";
+export type ErrorCode =
+  "bad_usage" | "not_found" | "refused" | "unauthenticated" | "forbidden" | "policy_invalid" | "store_unavailable";
 
 /** A failure that its message explains to a user. Anything else that is thrown is a bug. */
 export class GatelatchError extends Error {

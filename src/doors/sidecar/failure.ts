@@ -1,7 +1,6 @@
 import type { ServerResponse } from "node:http";
 import { type Code, decide, denial } from "../../base/decision.ts";
 import { type ErrorCode, GatelatchError } from "../../base/errors.ts";
-import { AccessError } from "../../gate/served/access-error.ts";
 import { fitToShow } from "../../gate/served/fit-to-show.ts";
 import { HttpError, sendJson } from "../http/reply.ts";
 
@@ -13,12 +12,11 @@ export const FAILURES = {
   refused: 409,
   store_unavailable: 503,
   policy_invalid: 503,
-} as const satisfies Record<ErrorCode | AccessError["code"], number>;
+} as const satisfies Record<ErrorCode, number>;
 
-type FailureCode = keyof typeof FAILURES;
-export type Failure = HttpError | GatelatchError | AccessError;
+export type Failure = HttpError | GatelatchError;
 
-const AS_VIOLATION: Partial<Record<FailureCode, Code>> = {
+const AS_VIOLATION: Partial<Record<ErrorCode, Code>> = {
   unauthenticated: "purpose_exceeded",
   forbidden: "purpose_exceeded",
   store_unavailable: "store_unavailable",
@@ -26,11 +24,11 @@ const AS_VIOLATION: Partial<Record<FailureCode, Code>> = {
 };
 
 export function isFailure(error: unknown): error is Failure {
-  return error instanceof HttpError || error instanceof GatelatchError || error instanceof AccessError;
+  return error instanceof HttpError || error instanceof GatelatchError;
 }
 
-function codeOf({ status }: HttpError): FailureCode {
-  const named = (Object.keys(FAILURES) as FailureCode[]).find((code) => FAILURES[code] === status);
+function codeOf({ status }: HttpError): ErrorCode {
+  const named = (Object.keys(FAILURES) as ErrorCode[]).find((code) => FAILURES[code] === status);
   return named ?? (status < 500 ? "bad_usage" : "store_unavailable");
 }
 

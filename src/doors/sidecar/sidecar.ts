@@ -1,9 +1,9 @@
 import { setMaxListeners } from "node:events";
 import { chmodSync } from "node:fs";
 import type { IncomingMessage, ServerResponse } from "node:http";
+import { GatelatchError } from "../../base/errors.ts";
 import { writeJson } from "../../base/json/write.ts";
 import type { Arrival } from "../../gate/run-gate.ts";
-import { AccessError } from "../../gate/served/access-error.ts";
 import type { Caller, Desk } from "../../gate/served/desk.ts";
 import { readBody } from "../http/body.ts";
 import { bearerToken } from "../http/callers.ts";
@@ -79,7 +79,7 @@ export class Sidecar {
   ): Promise<object | undefined> {
     const caller = await this.authenticateForTurn(request);
     if (!route.roles.includes(caller.role)) {
-      throw new AccessError("forbidden", `This takes the role ${route.roles.join(" or ")}, not ${caller.role}.`);
+      throw new GatelatchError("forbidden", `This takes the role ${route.roles.join(" or ")}, not ${caller.role}.`);
     }
     const { desk, turn } = this;
     const ended = () => this.endOf(response);
@@ -101,7 +101,7 @@ export class Sidecar {
   private async authenticate({ headers }: IncomingMessage): Promise<Caller> {
     const token = bearerToken(headers);
     if (token !== undefined) return this.desk.authenticate(token);
-    throw new AccessError(
+    throw new GatelatchError(
       "unauthenticated",
       "Send a token as `Authorization: Bearer TOKEN`. `gatelatch credential issue` makes one.",
     );

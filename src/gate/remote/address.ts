@@ -26,14 +26,15 @@ const badUsage = (message: string) => new GatelatchError("bad_usage", message);
 
 /** The sidecar that the options or the environment name, or undefined if the gate is local. */
 export function chosenSidecar({ gate, token, tokenFile }: SidecarOptions = {}): SidecarAddress | undefined {
-  const { GATELATCH_URL, GATELATCH_TOKEN, GATELATCH_TOKEN_FILE } = process.env;
+  const { GATELATCH_URL, GATELATCH_TOKEN } = process.env;
   const named = gate ?? (GATELATCH_URL || undefined);
   if (named === undefined) {
     if (token === undefined && tokenFile === undefined) return undefined;
     throw badUsage("A token is for a sidecar, and none is named. Give its URL with --gate or GATELATCH_URL.");
   }
   const place = placeOf(named);
-  const [given, inherited] = [tokenFile, GATELATCH_TOKEN_FILE || undefined].map((path) => path && pathOf(path));
+  const given = tokenFile === undefined ? undefined : pathOf(tokenFile);
+  const [inherited] = inheritedTokenFiles();
   const sources =
     token !== undefined || given !== undefined ? [token, given] : [GATELATCH_TOKEN || undefined, inherited];
   return {
@@ -41,6 +42,12 @@ export function chosenSidecar({ gate, token, tokenFile }: SidecarOptions = {}): 
     token: tokenFrom(sources[0], sources[1]),
     tokenFiles: [given, inherited].flatMap((path) => path || []),
   };
+}
+
+/** The file that the environment names, if it names one. */
+export function inheritedTokenFiles(): string[] {
+  const { GATELATCH_TOKEN_FILE } = process.env;
+  return GATELATCH_TOKEN_FILE ? [pathOf(GATELATCH_TOKEN_FILE)] : [];
 }
 
 /** A host's JSON config passes `~` on unexpanded. */

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { createParser } from "eventsource-parser";
 import { isJsonObject, type Json } from "../../base/json/value.ts";
 import { decisionIn, isShutOut, undecided } from "./answers.ts";
-import type { Link } from "./link.ts";
+import { type Link, PATIENCE } from "./link.ts";
 
 const RECONNECT = 100;
 /** The sidecar says something every 15 seconds. */
@@ -26,7 +26,8 @@ export class RunWatch {
   constructor(link: Link, runId: () => Promise<string>) {
     this.link = link;
     setMaxListeners(0, this.stopping.signal);
-    this.ready = new Promise((resolve) => void this.follow(runId, resolve));
+    const told = new Promise<void>((resolve) => void this.follow(runId, resolve));
+    this.ready = Promise.race([told, sleep(PATIENCE, undefined, { ref: false })]);
   }
 
   get stop(): AbortSignal {

@@ -1,5 +1,6 @@
 import type { Call } from "../../base/call.ts";
 import { type Decision, decide } from "../../base/decision.ts";
+import { GatelatchError } from "../../base/errors.ts";
 import type { DiskFacts, DiskNeeds } from "../../engine/paths/facts.ts";
 import type { Settlement } from "../../ledger/admission.ts";
 import { overspending } from "../../ledger/budgets.ts";
@@ -7,7 +8,6 @@ import { sha256 } from "../../ledger/chain.ts";
 import { Binding } from "../binding.ts";
 import { JudgedCall } from "../judged-call.ts";
 import type { AdmitOptions } from "../run-gate.ts";
-import { AccessError } from "./access-error.ts";
 import type { Caller, Desk, Target } from "./desk.ts";
 
 export { GUARDED_KINDS } from "../../engine/paths/facts.ts";
@@ -72,7 +72,7 @@ export async function admitFor(
   });
   if (disk?.needs) return { needs: disk.needs, stateFolder: desk.keeper.home };
   const { decision, seq, lapse } = admission as Settlement;
-  if (lapse) throw new AccessError("unauthenticated", lapse.message);
+  if (lapse) throw new GatelatchError("unauthenticated", lapse.message);
   desk.receipts.keep(gate.id, admission);
   return decision.verdict === "ask" ? { ...decision, seq, wait: await gate.longestWait() } : { ...decision, seq };
 }

@@ -12,7 +12,6 @@ import type { Gatekeeper } from "../gatekeeper.ts";
 import { LocalGate } from "../local-gate.ts";
 import { assertNoSecret } from "../names.ts";
 import { Operator } from "../operator.ts";
-import { AccessError } from "./access-error.ts";
 import { Receipts } from "./receipts.ts";
 import { Recent } from "./recent.ts";
 import { sharedDisk } from "./shared-disk.ts";
@@ -70,14 +69,14 @@ export class Desk {
       const credential = credentialFor(view, token);
       return credential && { credential, lapse: lapseOf(view, credential.id, now) };
     });
-    if (!found) throw new AccessError("unauthenticated", "This gate did not issue that token.");
-    if (found.lapse) throw new AccessError("unauthenticated", found.lapse.message);
+    if (!found) throw new GatelatchError("unauthenticated", "This gate did not issue that token.");
+    if (found.lapse) throw new GatelatchError("unauthenticated", found.lapse.message);
     const { id, role, label, run, runId } = found.credential;
     return { id, role, label, run, runId };
   }
 
   operator(caller: Caller): Operator {
-    if (caller.role !== "operator") throw new AccessError("forbidden", "Only an operator may do that.");
+    if (caller.role !== "operator") throw new GatelatchError("forbidden", "Only an operator may do that.");
     return new Operator(this.keeper.ledger, nameOf(caller));
   }
 
@@ -183,7 +182,7 @@ function nameOf({ id, label }: Caller): string {
 
 function assertHolds(tx: Tx, caller: Caller, now: number): void {
   const lapse = lapseOf(tx, caller.id, now);
-  if (lapse) throw new AccessError("unauthenticated", lapse.message);
+  if (lapse) throw new GatelatchError("unauthenticated", lapse.message);
 }
 
 /** A run that does not exist is refused in the same words as one that is another's. */
@@ -194,7 +193,7 @@ function lineageWithin(view: View, caller: Caller, id: string | undefined): Line
   throw outOfReach(caller);
 }
 
-function outOfReach({ role, run }: Caller): AccessError {
+function outOfReach({ role, run }: Caller): GatelatchError {
   const reach = `is for run \`${run}\`${role === "workload" ? " and its children" : ""}, and no other`;
-  return new AccessError("forbidden", `This credential ${run === undefined ? "has no run" : reach}.`);
+  return new GatelatchError("forbidden", `This credential ${run === undefined ? "has no run" : reach}.`);
 }
