@@ -26,7 +26,11 @@ export function toCall(value: Json): Call {
   const call = Object.hasOwn(value, "method") ? fromRequest(value) : fromParts(value);
   const cwd = optionalText(value, "cwd");
   if (cwd !== undefined && !ABSOLUTE.test(cwd)) throw new CallError("`cwd` is relative; give the folder's full path");
-  return { ...call, server: optionalText(value, "server"), cwd, context: value.context };
+  // A spread here would cost more than all the checks together.
+  call.server = optionalText(value, "server");
+  call.cwd = cwd;
+  call.context = value.context;
+  return call;
 }
 
 function fromParts(parts: JsonObject): Call {

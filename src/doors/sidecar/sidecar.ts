@@ -14,6 +14,8 @@ import { conform, fromBody, fromQuery } from "./input.ts";
 import { BODY_LIMIT, CALL_LIMIT, type Exchange, type GuardedRoute, type Route } from "./route.ts";
 import { Router } from "./router.ts";
 
+/** How long a look at a token lets requests in. Each is checked again, afresh, before it does anything. */
+const TOKEN_MEMORY = 20;
 const UNCACHED = { "cache-control": "no-store" };
 
 /** Serves a table of routes: finds each request's route, checks its token and role, and reads its input. */
@@ -22,7 +24,6 @@ export class Sidecar {
   private readonly router: Router;
   private readonly listeners: Listener[] = [];
   private readonly stopping = new AbortController();
-  /** Requests that come in together share one look at each token. */
   private readonly callers = new Map<string | undefined, Promise<Caller>>();
   private currentTurn: Promise<Arrival> | undefined;
 
@@ -77,7 +78,7 @@ export class Sidecar {
     request: IncomingMessage,
     response: ServerResponse,
   ): Promise<object | undefined> {
-    const caller = await this.authenticateForTurn(request);
+    const caller = await this.recognise(request);
     if (!route.roles.includes(caller.role)) {
       throw new GatelatchError("forbidden", `This takes the role ${route.roles.join(" or ")}, not ${caller.role}.`);
     }
@@ -93,7 +94,7 @@ export class Sidecar {
       if (error instanceof HttpError) await route.onUnreadable?.({ ...exchange, input: undefined }, error.message);
       throw error;
     }
-    // A body can take a while to arrive, and the credential may have been revoked meanwhile.
+    // The credential may have been revoked since that look, or while the body was on its way.
     if (!route.checksCredential) await this.authenticate(request);
     return await route.handle(exchange);
   }
@@ -107,13 +108,13 @@ export class Sidecar {
     );
   }
 
-  private authenticateForTurn(request: IncomingMessage): Promise<Caller> {
+  private recognise(request: IncomingMessage): Promise<Caller> {
     const { authorization } = request.headers;
     let caller = this.callers.get(authorization);
     if (!caller) {
       caller = this.authenticate(request);
+      if (this.callers.size === 0) setTimeout(() => this.callers.clear(), TOKEN_MEMORY).unref();
       this.callers.set(authorization, caller);
-      void this.turn();
     }
     return caller;
   }
@@ -123,7 +124,6 @@ export class Sidecar {
       const arrival = { at: this.desk.keeper.ledger.clock() };
       setImmediate(() => {
         this.currentTurn = undefined;
-        this.callers.clear();
         resolve(arrival);
       });
     });

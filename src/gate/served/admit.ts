@@ -74,7 +74,8 @@ export async function admitFor(
   const { decision, seq, lapse } = admission as Settlement;
   if (lapse) throw new GatelatchError("unauthenticated", lapse.message);
   desk.receipts.keep(gate.id, admission);
-  return decision.verdict === "ask" ? { ...decision, seq, wait: await gate.longestWait() } : { ...decision, seq };
+  const { verdict, retry, violations, request } = decision;
+  return { verdict, retry, violations, request, seq, wait: verdict === "ask" ? await gate.longestWait() : undefined };
 }
 
 /** What a fresh run under the same policies would be told. An operator has no run, and asks of the policy alone. */
