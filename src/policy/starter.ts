@@ -58,7 +58,7 @@ export function starterPolicy(draft: Draft): string {
   return `${text.join("\n\n")}\n`;
 }
 
-function scalar(text: string): string {
+export function scalar(text: string): string {
   const isPlain = /^[A-Za-z_][\w/-]*$|^\.$/.test(text) && !/^(?:true|false|null|yes|no|on|off|y|n)$/i.test(text);
   return isPlain ? text : visibleJson(JSON.stringify(text));
 }
@@ -99,7 +99,7 @@ function toolsSection(tools: NonNullable<Draft["tools"]>, server: string | undef
 }
 
 /** An entry has no escapes, so `?` stands in for a character that would be syntax. */
-function entryFor(folder: string): string {
+export function entryFor(folder: string): string {
   const isPlain = !/[*?{\\]/.test(folder) && pathEntryProblem("write", folder) === undefined;
   return isPlain ? folder : folder.replace(/[*[\]{}\\$%]|\s$/g, "?").replace(/([?+@!])\(/g, "$1?");
 }

@@ -33,7 +33,7 @@ export function anchored([command = "", ...args]: string[], folders: string[]): 
 }
 
 /** Links are not followed: a version manager's shim and a virtual environment's `python` go by their own names. */
-function findProgram(command: string): string {
+export function findProgram(command: string): string {
   const folders = /[/\\]/.test(command) ? ["."] : (process.env.PATH ?? "").split(delimiter);
   const endings = onWindows ? [...(process.env.PATHEXT ?? ".EXE;.CMD").split(";"), ""] : [""];
   return folders.flatMap((folder) => endings.map((end) => resolve(folder, command + end))).find(isProgram) ?? command;
