@@ -1,6 +1,7 @@
 import type { ApprovalLimits, Call, Period, RunLimits } from "../base/call.ts";
 import type { Code, Verdict } from "../base/decision.ts";
 import type { JsonObject } from "../base/json/value.ts";
+import type { NotifyData } from "./notify.ts";
 
 export const ROLES = [
   "text",
@@ -127,7 +128,7 @@ export interface ExampleData {
 
 /** A valid policy with `extends` resolved and defaults filled in. It is plain JSON, so it can be cached. */
 export interface PolicyData {
-  /** The absolute path of every file that it was read from, its own first. Presets are not files. */
+  /** The absolute path of every file that it was read from, its own first, and then of the code that `notify` runs. */
   files: string[];
   mode: "enforce" | "observe";
   default: Placed<"ask" | "deny">;
@@ -142,5 +143,6 @@ export interface PolicyData {
   budgets: Record<string, BudgetData>;
   run: RunLimits;
   approvals: ApprovalLimits;
+  notify: NotifyData;
   examples: ExampleData[];
 }

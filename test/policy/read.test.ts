@@ -27,6 +27,7 @@ test("only the version is required", async () => {
     budgets: {},
     run: { halt: { denials: 10 } },
     approvals: { wait: 45_000, expires: 900_000 },
+    notify: {},
     examples: [],
   });
 });

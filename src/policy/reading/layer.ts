@@ -3,8 +3,10 @@ import { VERDICTS, type Verdict } from "../../base/decision.ts";
 import { parseDuration } from "../../base/duration.ts";
 import type { BudgetData, ExampleData, NetworkData, PathEntry, Placed, PolicyData, ToolData } from "../data.ts";
 import { hostEntryProblem } from "../network.ts";
+import type { NotifyData } from "../notify.ts";
 import { pathEntryProblem } from "../paths.ts";
 import { commandEntryProblem } from "../shell.ts";
+import { readNotify } from "./notify.ts";
 import type { ExampleEntry, PolicyFile } from "./schema.ts";
 import type { Spot } from "./spot.ts";
 import { readTool } from "./tools.ts";
@@ -42,6 +44,7 @@ export interface Layer {
   shell: Partial<Record<Verdict, PathEntry[]>>;
   network: Partial<Record<keyof NetworkData, Placed<Placed<string>[]>>>;
   budgets: Map<string, BudgetData>;
+  notify: NotifyData;
   examples: ExampleData[];
 }
 
@@ -59,6 +62,7 @@ export async function readLayer(root: Spot<PolicyFile>, extended: Layer[]): Prom
     shell: readCommands(root),
     network: await readNetwork(root),
     budgets: new Map(budgets),
+    notify: readNotify(root),
     examples: (root.get("examples")?.items() ?? []).flatMap(readExample),
   };
 }

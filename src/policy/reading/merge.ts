@@ -2,6 +2,7 @@ import { RENEWALS } from "../../base/call.ts";
 import { BUILT_IN, VERDICTS, type Verdict } from "../../base/decision.ts";
 import type { BudgetData, NetworkData, PathsData, PolicyData } from "../data.ts";
 import { SECRET_ACTIONS } from "../data.ts";
+import { type NotifyData, programFiles, secretFiles } from "../notify.ts";
 import type { Layer, Settings } from "./layer.ts";
 import { quoted } from "./wording.ts";
 
@@ -24,8 +25,9 @@ export function mergeLayers(top: Layer, layers: Layer[]): PolicyData {
       ?.get("renew");
     spot?.report("There is no lease to renew. Add one, such as `lease: 10s`.");
   }
+  const notify = mergeNotify(top);
   return {
-    files: layers.flatMap(({ root }) => root.reading.source.path ?? []),
+    files: [...layers.flatMap(({ root }) => root.reading.source.path ?? []), ...programFiles(notify)],
     mode: setting("mode", (mode) => (mode === "enforce" ? 0 : 1)) ?? "enforce",
     default: setting("default", ({ value }) => (value === "deny" ? 0 : 1)) ?? {
       value: "deny",
@@ -34,7 +36,7 @@ export function mergeLayers(top: Layer, layers: Layer[]): PolicyData {
     tools: layers.map(({ tools }) => tools),
     extended: layers.map(({ extended }) => extended.map((layer) => layers.indexOf(layer))),
     paths: {
-      ...mergePaths(top, layers),
+      ...mergePaths(top, layers, notify),
       outside: setting("outside", strictest),
       unrooted: setting("unrooted", strictest),
     },
@@ -56,6 +58,7 @@ export function mergeLayers(top: Layer, layers: Layer[]): PolicyData {
       halt: Number.isFinite(denials) ? { denials } : undefined,
     },
     approvals: { wait: least("wait") ?? DEFAULTS.wait, expires: least("expires") ?? DEFAULTS.expires },
+    notify,
     examples: layers.flatMap(({ examples }) => examples),
   };
 }
@@ -87,7 +90,16 @@ function agreed<T extends { rule: string }>(
   return first;
 }
 
-function mergePaths(top: Layer, layers: Layer[]): PathsData {
+function mergeNotify(top: Layer): NotifyData {
+  const desktop = standing(top, ({ notify }) => notify.desktop);
+  return {
+    desktop: desktop.length > 0 ? desktop.includes(true) : undefined,
+    webhook: agreed(top, "`notify.webhook`", ({ notify }) => notify.webhook),
+    command: agreed(top, "`notify.command`", ({ notify }) => notify.command),
+  };
+}
+
+function mergePaths(top: Layer, layers: Layer[], notify: NotifyData): PathsData {
   const rooted = layers.find(({ paths }) => paths.read ?? paths.write);
   const joined = (list: keyof Layer["paths"]) => layers.flatMap(({ paths }) => paths[list] ?? []);
   return {
@@ -95,7 +107,7 @@ function mergePaths(top: Layer, layers: Layer[]): PathsData {
     rule: (rooted ?? top).root.get("paths")?.rule ?? BUILT_IN,
     read: joined("read"),
     write: joined("write"),
-    deny: joined("deny"),
+    deny: [...joined("deny"), ...secretFiles(notify)],
     ask: joined("ask"),
     base: agreed(top, "`paths.base`", ({ settings }) => settings.base),
   };

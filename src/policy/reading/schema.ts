@@ -80,6 +80,32 @@ const example = v.strictObject({
   codes: section("Violation codes that the decision must hold.", listOf(v.picklist(Object.keys(CODES) as Code[]))),
 });
 
+const secretSource = v.strictObject(
+  {
+    env: setting("The variable that holds it. Its name starts with GATELATCH_WEBHOOK_.", text),
+    file: setting("The file that holds it, which no tool may then read or change.", text),
+  },
+  "Keep it out of the policy: use `{ file: PATH }`, or `{ env: GATELATCH_WEBHOOK_NAME }`.",
+);
+
+const notify = v.strictObject({
+  desktop: setting("Raise a desktop notification. Default: wherever there is a desktop.", v.boolean()),
+  webhook: setting(
+    "Post a Slack-compatible message.",
+    v.strictObject(
+      {
+        url: about("Where its HTTPS URL is kept.", secretSource),
+        secret: setting("Where its Standard Webhooks signing secret is kept.", secretSource),
+      },
+      "Keep the URL out of the policy: use `{ url: { file: PATH } }`, or `{ url: { env: GATELATCH_WEBHOOK_URL } }`.",
+    ),
+  ),
+  command: setting(
+    "A program and its arguments. It gets the notice as JSON on stdin, and runs in this file's folder.",
+    v.array(v.union([v.string(), v.number()]), "No shell is used, so give a list, as in `[./notify.sh, --loud]`."),
+  ),
+});
+
 const USE_VERSION = "This release reads `version: 1`.";
 
 /** The shape of a policy file. It checks files, and the JSON Schema for editors is generated from it. */
@@ -187,6 +213,7 @@ export const policyFile = v.strictObject({
       expires: setting("How long a request or its approval lasts. Default: 15m.", duration),
     }),
   ),
+  notify: section("Who is told when a call starts waiting for a person.", notify),
   examples: section("Calls and the verdicts that they must get, run by `gatelatch test`.", listOf(example)),
 });
 
