@@ -13,18 +13,28 @@ export async function pending({ run, json }: { run?: string; json?: boolean }): 
 }
 
 export function describeRequest(request: PendingRequest): string {
-  const { id, run, args, cwd, context, violations, grantable, expiresAt } = request;
+  const { id, grantable, expiresAt } = request;
+  const [heading, ...details] = describeCall(request);
+  const grant = grantable ? `   gatelatch approve ${id} --for 15m` : "";
+  return [
+    `${heading}, ${timeLeft(expiresAt)} left`,
+    ...details,
+    paint("dim", `  gatelatch approve ${id}${grant}   gatelatch reject ${id} --reason "..."`),
+  ].join("\n");
+}
+
+/** The lines that say who asks for what, and why it needs a person. */
+export function describeCall(request: PendingRequest): string[] {
+  const { id, run, args, cwd, context, violations } = request;
   const asked = (path: string) => violations.some(({ field }) => isWithin(path, field));
   const leaves = [...leavesOf(args, "args"), ...(context === undefined ? [] : leavesOf(context, "context"))];
   if (cwd !== undefined) leaves.push(["cwd", cwd]);
   const ordered = [...leaves.filter(([path]) => asked(path)), ...leaves.filter(([path]) => !asked(path))];
-  const grant = grantable ? `   gatelatch approve ${id} --for 15m` : "";
   return [
-    `${paint("bold", id)}  ${paint("bold", toolLabel(request))}  run ${visible(run)}, ${timeLeft(expiresAt)} left`,
+    `${paint("bold", id)}  ${paint("bold", toolLabel(request))}  run ${visible(run)}`,
     ...violations.map((violation) => `  ${violationLine(violation)}`),
-    ...ordered.map(([path, value]) => `  ${paint("cyan", visible(path))}: ${describeValue(value)}`),
-    paint("dim", `  gatelatch approve ${id}${grant}   gatelatch reject ${id} --reason "..."`),
-  ].join("\n");
+    ...ordered.flatMap(([path, value]) => `  ${paint("cyan", visible(path))}: ${describeValue(value)}`.split("\n")),
+  ];
 }
 
 /** Text of several lines stands behind a bar, so that none of it can pass for another field or request. */

@@ -1,9 +1,16 @@
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
 import { duration, jsonOption, reasonOption } from "../options.ts";
 import { lazy } from "./lazy.ts";
 
 export function addRequests(program: Command): void {
   const load = () => import("../commands/requests.ts");
+  program
+    .command("watch")
+    .description("answer waiting calls as they come, one key for each action")
+    .option("--run <name>", "only this run's")
+    .addOption(new Option("--for <duration>", "how long `w` approves for").argParser(duration).default(900_000, "15m"))
+    .option("--json", "ask nothing, and print a JSON line for each new request")
+    .action(lazy(() => import("../watch/watch.ts"), "watch"));
   program
     .command("pending")
     .description("show the calls that wait for a person")
