@@ -8,3 +8,9 @@ export function inheritedEnvironment(): NodeJS.ProcessEnv {
   const spelt = (name: string) => (process.platform === "win32" ? name.toUpperCase() : name);
   return Object.fromEntries(Object.entries(process.env).filter(([name]) => !isSecret(spelt(name))));
 }
+
+/** The run of the `gatelatch supervise` that this process runs under, which is the default parent of any other run. */
+export function enclosingRun(run: string | undefined): string | undefined {
+  const { GATELATCH_RUN } = process.env;
+  return GATELATCH_RUN && GATELATCH_RUN !== run ? GATELATCH_RUN : undefined;
+}

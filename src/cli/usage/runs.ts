@@ -1,8 +1,20 @@
 import type { Command } from "commander";
-import { jsonOption, reasonOption } from "../options.ts";
+import { duration, jsonOption, policyOption, reasonOption } from "../options.ts";
 import { lazy } from "./lazy.ts";
 
 export function addRuns(program: Command): void {
+  program
+    .command("supervise")
+    .description("start an agent, keep its run alive, and stop it when the run ends")
+    .usage("--run <name> [options] -- <command> [args...]")
+    .argument("<command...>", "the agent's command line")
+    .option("--run <name>", "the run, which from now on only heartbeats keep alive")
+    .addOption(policyOption())
+    .option("--parent <run>", "make the run a child of this one")
+    .option("--lease <duration>", "how long the run outlives its last heartbeat (default: run.lease, or 10s)", duration)
+    .option("--agent-token-file <file>", "with --gate: a workload token to hand to the agent")
+    .passThroughOptions()
+    .action(lazy(() => import("../commands/supervise.ts"), "supervise"));
   const load = () => import("../commands/runs.ts");
   program
     .command("status")

@@ -4,6 +4,7 @@ import type { Decision } from "../../base/decision.ts";
 import { GatelatchError } from "../../base/errors.ts";
 import { isJsonObject } from "../../base/json/value.ts";
 import { type Connection, connectGate, connectSidecar, type GivenPolicy } from "../../gate/connect.ts";
+import { enclosingRun } from "../../gate/environment.ts";
 import { chosenSidecar, type SidecarOptions } from "../../gate/remote/address.ts";
 import type { Admission } from "../../gate/run-gate.ts";
 import { isAbsentOrText, problemOf } from "./calls.ts";
@@ -43,8 +44,10 @@ function connect(options: Partial<GateOptions> & SidecarOptions, cwd: string | u
   const { policy, run, parent, home } = options;
   const sidecar = chosenSidecar(options);
   if (!sidecar) {
-    assertRunNamed(run);
-    return connectGate({ policy: givenPolicy(policy, cwd), run, parent, home });
+    const enclosing = enclosingRun(run);
+    const name = run ?? (enclosing && `${enclosing}/library`);
+    assertRunNamed(name);
+    return connectGate({ policy: givenPolicy(policy, cwd), run: name, parent: parent ?? enclosing, home });
   }
   if (policy !== undefined || home !== undefined) {
     throw badUsage(

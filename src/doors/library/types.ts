@@ -5,8 +5,11 @@ export type PolicyInput = string | URL | { readonly version: number; readonly [k
 
 export interface GateOptions {
   policy: PolicyInput;
-  /** The run to join or start. Keep it the same across restarts, so that a kill outlasts them. */
-  run: string;
+  /**
+   * The run to join or start. Keep it the same across restarts, so that a kill outlasts them.
+   * Only under `gatelatch supervise` may it be left out.
+   */
+  run?: string | undefined;
   /** The name of the run to start under. */
   parent?: string | undefined;
   /** The `SERVER` that `SERVER/NAME` entries match. */

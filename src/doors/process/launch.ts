@@ -18,12 +18,17 @@ const onWindows = process.platform === "win32";
 // Node alone neither searches PATHEXT nor starts `.cmd` files.
 const spawn = onWindows ? crossSpawn : spawnDirectly;
 
-export function launch(command: string, args: string[], { stdio, env }: LaunchOptions): ChildProcess {
+/** A session of its own marks even the child's orphans as ours, but would cost an interactive child its terminal. */
+export function getsOwnSession({ stdio }: LaunchOptions): boolean {
+  return !onWindows && (stdio === "pipe" || !hasTerminal());
+}
+
+export function launch(command: string, args: string[], options: LaunchOptions): ChildProcess {
+  const { stdio, env } = options;
   return spawn(command, args, {
     stdio: [stdio, stdio, "inherit"],
     env: { ...inheritedEnvironment(), ...env },
-    // A session of its own marks even the child's orphans as ours, but would cost an interactive child its terminal.
-    detached: !onWindows && (stdio === "pipe" || !hasTerminal()),
+    detached: getsOwnSession(options),
     windowsHide: stdio === "pipe",
   });
 }

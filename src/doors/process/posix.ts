@@ -1,5 +1,5 @@
 import type { Members } from "./members.ts";
-import { newestPid, type ProcessRow, readProc, readPs, type TableReader } from "./table.ts";
+import { carriesMark, newestPid, type ProcessRow, readProc, readPs, type TableReader } from "./table.ts";
 import { startWatchdog, type Watchdog } from "./watchdog.ts";
 
 const TABLES = { proc: readProc, ps: readPs };
@@ -9,7 +9,7 @@ const MOST_FREEZES = 8;
 
 /**
  * Keeps a census of a child's descendants. It is taken all along, because a process that has left the child's session
- * can be recognised only while its parent lives.
+ * can be recognised only while its parent lives, unless it carries a mark in its environment.
  */
 export class PosixMembers implements Members {
   /** Members, and dead leaders whose session or group lives on: the system does not reuse those pids either. */
@@ -17,16 +17,19 @@ export class PosixMembers implements Members {
   #running: number[];
   #lastCensus: Promise<unknown> = Promise.resolve();
   #routine: { at: number; newestPid?: string } = { at: -Infinity };
+  #undecided = new Set<number>();
   readonly #strangers = new Set<number>();
   readonly #read: TableReader;
+  readonly #mark: string | undefined;
   readonly #watchdog: Watchdog;
   readonly #timer: NodeJS.Timeout;
 
-  constructor(root: number, table: keyof typeof TABLES) {
+  constructor(root: number, table: keyof typeof TABLES, mark?: string) {
     this.#births = new Map([[root, ""]]);
     this.#running = [root];
     this.#read = TABLES[table];
-    this.#watchdog = startWatchdog(this.#births, table);
+    this.#watchdog = startWatchdog(this.#births, table, mark);
+    this.#mark = mark;
     this.#timer = setInterval(() => this.#keepUp(), FORK_CHECK_MS).unref();
   }
 
@@ -85,8 +88,17 @@ export class PosixMembers implements Members {
   }
 
   #count(rows: ProcessRow[]): number[] {
-    const { members, births } = findMembers(rows, this.#births);
-    for (const { pid } of rows) if (!births.has(pid)) this.#strangers.add(pid);
+    const known = new Map(this.#births);
+    const undecided = new Set<number>();
+    for (const { pid, birth } of rows) {
+      const marked = this.#mark !== undefined && known.get(pid) !== birth && carriesMark(pid, this.#mark);
+      if (marked) known.set(pid, birth);
+      // Kernel threads never have an environment, so each process is given one more look and no more.
+      else if (marked === undefined && !this.#undecided.has(pid)) undecided.add(pid);
+    }
+    this.#undecided = undecided;
+    const { members, births } = findMembers(rows, known);
+    for (const { pid } of rows) if (!births.has(pid) && !undecided.has(pid)) this.#strangers.add(pid);
     this.#births = births;
     this.#watchdog.update(births);
     return members.filter((row) => !row.zombie).map((row) => row.pid);
@@ -116,7 +128,7 @@ export function findMembers(
   return { members, births: new Map([...leaders, ...members.map((row) => [row.pid, row.birth] as const)]) };
 }
 
-function send(pid: number, signal: NodeJS.Signals | 0): boolean {
+export function send(pid: number, signal: NodeJS.Signals | 0): boolean {
   try {
     return process.kill(pid, signal);
   } catch {

@@ -54,6 +54,16 @@ function readStat(pid: number): ProcessRow | undefined {
   return { pid, parent: Number(parent), leader: Number(session), birth, zombie: state === "Z" && Number(threads) <= 1 };
 }
 
+/** Whether a process started with this variable. Undefined while that cannot be told, as in the middle of an exec. */
+export function carriesMark(pid: number, mark: string): boolean | undefined {
+  try {
+    const environment = readFileSync(`/proc/${pid}/environ`);
+    return environment.length === 0 ? undefined : environment.includes(`${mark}=`);
+  } catch {
+    return false; // It has ended, or belongs to another user.
+  }
+}
+
 /** The pid that was given out last, on a system that tells. */
 export function newestPid(): string | undefined {
   try {

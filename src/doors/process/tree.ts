@@ -1,13 +1,19 @@
 import type { ChildProcess } from "node:child_process";
+import { randomBytes } from "node:crypto";
 import { Readable, Writable } from "node:stream";
-import { type LaunchOptions, launch, launchError } from "./launch.ts";
+import { getsOwnSession, type LaunchOptions, launch, launchError } from "./launch.ts";
 import type { Members } from "./members.ts";
 import { Output } from "./output.ts";
-import { PosixMembers } from "./posix.ts";
+import { PosixMembers, send } from "./posix.ts";
 import { type StopOptions, Stopper } from "./stopper.ts";
 import { windowsMembers } from "./windows.ts";
 
 export type { StopOptions };
+
+export interface TreeOptions extends LaunchOptions {
+  /** On Linux, also finds descendants by a variable that they inherit, however quickly they detach. */
+  marked?: boolean;
+}
 
 export interface Exit {
   code: number | null;
@@ -28,18 +34,24 @@ export interface ProcessTree {
    * A later call can hurry an earlier one, but not slow it.
    */
   stop(options: StopOptions): Promise<void>;
+  /** Passes on one of the keyboard's signals, unless the child shares this process's terminal and has had it already. */
+  interrupt(signal: "SIGINT" | "SIGQUIT"): void;
 }
 
 const LEFTOVER_GRACE_MS = 500;
+const onLinux = process.platform === "linux";
 
 /** Starts a command so that neither it nor its descendants outlive this process. Failure is reported by `exited`. */
-export function startTree(command: string, args: string[], options: LaunchOptions): ProcessTree {
+export function startTree(command: string, args: string[], options: TreeOptions): ProcessTree {
+  // A name of its own, so that a tree inside another keeps both marks.
+  const mark = options.marked && onLinux ? `GATELATCH_TREE_${randomBytes(8).toString("hex")}` : undefined;
+  const sharesTerminal = !getsOwnSession(options);
   const failure = (cause: unknown): Exit => ({ code: null, signal: null, error: launchError(command, cause) });
 
   // Node throws some failures to start, and emits the others.
   let child: ChildProcess;
   try {
-    child = launch(command, args, options);
+    child = launch(command, args, { ...options, env: { ...options.env, ...(mark && { [mark]: "1" }) } });
   } catch (cause) {
     return unstarted(Promise.resolve(failure(cause)));
   }
@@ -52,7 +64,7 @@ export function startTree(command: string, args: string[], options: LaunchOption
   const stdin = child.stdin ?? discard();
   stdin.on("error", () => {}); // A broken pipe means that the child is going, which `exited` reports.
   const output = child.stdout && new Output(child.stdout);
-  const stopper = new Stopper(trackMembers(child, child.pid), () => stdin.end());
+  const stopper = new Stopper(trackMembers(child, child.pid, mark), () => stdin.end());
 
   return {
     stdin,
@@ -63,16 +75,22 @@ export function startTree(command: string, args: string[], options: LaunchOption
       return result;
     }),
     stop: (stopOptions) => stopper.stop(stopOptions),
+    interrupt: (signal) => sharesTerminal || interruptGroup(child, signal),
   };
 }
 
-function trackMembers(child: ChildProcess, pid: number): Members {
+/** The whole group, as a terminal would, since a shell or a launcher waits for its own child to take the signal. */
+function interruptGroup({ pid, exitCode, signalCode }: ChildProcess, signal: NodeJS.Signals): void {
+  if (pid !== undefined && exitCode === null && signalCode === null) send(-pid, signal);
+}
+
+function trackMembers(child: ChildProcess, pid: number, mark: string | undefined): Members {
   if (process.platform === "win32") return windowsMembers(child);
-  return new PosixMembers(pid, process.platform === "linux" ? "proc" : "ps");
+  return new PosixMembers(pid, onLinux ? "proc" : "ps", mark);
 }
 
 function unstarted(exited: Promise<Exit>): ProcessTree {
-  return { stdin: discard(), stdout: Readable.from([]), exited, stop: async () => {} };
+  return { stdin: discard(), stdout: Readable.from([]), exited, stop: async () => {}, interrupt() {} };
 }
 
 function discard(): Writable {

@@ -26,10 +26,14 @@ const PS_TABLE = `
 // Its input ends only when this process dies. `grow` is the census of posix.ts again, for a shell:
 // it drops reused pids, then adds and freezes descendants until there are no more.
 const SWEEP = `
-known=$1
+known=$1 mark=$2
 while read -r line; do known=$line; done
 
 grow() {
+  [ "$mark" ] && for file in $(grep -lF "$mark=" /proc/[0-9]*/environ); do
+    pid=\${file#/proc/}
+    known="$known \${pid%/*}:"
+  done
   rows=$(table) ours=' ' alive=
   for entry in $known; do ours="$ours\${entry%%:*} "; done
   while read -r pid parent leader birth; do
@@ -66,10 +70,10 @@ freeze
 kill -s KILL $alive`;
 
 /** Starts a shell that stops the tree if this process dies with no chance to, as by SIGKILL. */
-export function startWatchdog(births: Births, table: "proc" | "ps"): Watchdog {
+export function startWatchdog(births: Births, table: "proc" | "ps", mark = ""): Watchdog {
   let told = spell(births);
   const script = `table() {${table === "proc" ? PROC_TABLE : PS_TABLE}\n}${SWEEP}`;
-  const shell = spawn("/bin/sh", ["-c", script, "gatelatch-watchdog", told], {
+  const shell = spawn("/bin/sh", ["-c", script, "gatelatch-watchdog", told, mark], {
     stdio: ["pipe", "ignore", "ignore"],
     env: TOOL_ENVIRONMENT,
     cwd: "/",
