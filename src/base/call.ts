@@ -16,6 +16,14 @@ export interface Call {
   builtIn?: boolean | undefined;
 }
 
+/** For a call that its host may show to several hooks, and that must still ask and pay once. */
+export interface Echo {
+  /** Tells this hook from the others that see the call. */
+  witness: string;
+  /** The host's id for the call, if no other call can have the same. */
+  call?: string | undefined;
+}
+
 /** What one call takes from one budget. Amounts are exact decimal text. */
 export interface Charge {
   budget: string;

@@ -21,4 +21,12 @@ function load(id: string): unknown {
   return part.exports;
 }
 
+// Any other exit code would let a host run the tool, and a broken installation fails before the hook can say so.
+if (process.argv[2] === "hook") {
+  process.on("uncaughtException", ({ message }) => {
+    console.error(`Gatelatch could not start, and so refused this call. Install it again. ${message}`);
+    process.exit(2);
+  });
+}
+
 load("./main.js");

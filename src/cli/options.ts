@@ -1,11 +1,10 @@
-import { existsSync, realpathSync } from "node:fs";
-import { basename, dirname, join, resolve } from "node:path";
 import { InvalidArgumentError, Option } from "commander";
 import { DURATION_HINT, parseDuration } from "../base/duration.ts";
-import { GatelatchError } from "../base/errors.ts";
 
 export const jsonOption = () => new Option("--json", "print JSON Lines");
 export const policyOption = () => new Option("--policy <file>", "the policy").default("gatelatch.yaml");
+export const projectOption = () =>
+  new Option("--project <folder>", "what `$PROJECT` stands for (default: the working folder)");
 export const reasonOption = () => new Option("--reason <text>", "why; it is recorded, and the agent is told");
 
 export function duration(text: string): number {
@@ -28,14 +27,4 @@ export function moment(text: string): Date {
   if (Number.isNaN(time.getTime()))
     throw new InvalidArgumentError("Give an age such as 30d, or a time such as 2027-01-31T09:00Z.");
   return time;
-}
-
-/** The same path for every way of reaching the file's folder. The file itself may be a link that is later repointed. */
-export function policyPath(given: string): string {
-  const path = resolve(given);
-  if (existsSync(path)) return join(realpathSync(dirname(path)), basename(path));
-  throw new GatelatchError(
-    "policy_invalid",
-    `There is no policy at ${path}. Name one with --policy, or write one with \`gatelatch init\`.`,
-  );
 }

@@ -23,7 +23,7 @@ export function unnamedServerError({ namesServers }: Policy): GatelatchError | u
 /** The policies that bind a run: its own and each ancestor's, which is why a child can only narrow. */
 export class Binding {
   /** Where the ancestors' policies are read, nearest first. */
-  readonly inherited: PolicyOrigin[];
+  readonly inherited: (PolicyOrigin | undefined)[];
   private readonly own: Lineage[0];
   private readonly keeper: Gatekeeper;
   private readonly unnamedServer: boolean;
@@ -41,6 +41,7 @@ export class Binding {
     this.overall = overall;
     const runs = new Map<LivePolicy, string[]>();
     for (const { id, policy } of lineage) {
+      if (!policy) continue;
       const live = keeper.policy(policy);
       runs.set(live, [...(runs.get(live) ?? []), id]);
     }

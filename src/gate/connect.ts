@@ -7,7 +7,7 @@ import type { JsonObject } from "../base/json/value.ts";
 import { writeJson } from "../base/json/write.ts";
 import { overspending } from "../ledger/budgets.ts";
 import { Ledger } from "../ledger/ledger.ts";
-import { lineageOf, runByName } from "../ledger/standing.ts";
+import { lineageOf, policiesOf, runByName } from "../ledger/standing.ts";
 import type { PolicyOrigin } from "../ledger/tables.ts";
 import { gatherDisk } from "./disk.ts";
 import { Gatekeeper } from "./gatekeeper.ts";
@@ -90,7 +90,7 @@ async function connectLocally(keeper: Gatekeeper, joinRun: () => Promise<RunGate
   try {
     const gate = await joinRun();
     const lineage = await keeper.ledger.read((view) => lineageOf(view, runByName(view, gate.run).id));
-    const policies = lineage.map(({ policy }) => policy);
+    const policies = policiesOf(lineage);
     return {
       gate,
       check: (call) => checkUnder(keeper, policies, call),

@@ -12,8 +12,8 @@ import { basename, dirname, join, resolve } from "node:path";
 import type { Disk, Entry } from "../engine/paths/disk.ts";
 import type { DiskFacts, DiskNeeds, Kind } from "../engine/paths/facts.ts";
 import { surveyDisk } from "../engine/paths/survey.ts";
+import { installedPlaces, platform } from "./installation.ts";
 
-const platform = process.platform === "win32" || process.platform === "darwin" ? process.platform : "linux";
 const MAX_NAME_BYTES = 255;
 const MAX_IGNORE_BYTES = 200_000;
 
@@ -37,7 +37,8 @@ export function gatherDisk(needs: DiskNeeds, { stateFolder, tokenFiles = [] }: O
     read,
   };
   const tokens = tokenFiles.map((path) => ({ kind: "token" as const, path }));
-  return surveyDisk(needs, disk, [{ kind: "state", path: resolve(stateFolder) }, ...tokens]);
+  const installed = needs.paths.some(({ write }) => write) ? installedPlaces(needs.projects ?? []) : [];
+  return surveyDisk(needs, disk, [{ kind: "state", path: resolve(stateFolder) }, ...tokens, ...installed]);
 }
 
 function recall(seen: Sightings, path: string): Entry | undefined {

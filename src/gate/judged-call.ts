@@ -28,6 +28,7 @@ export interface Circumstances {
   credential?: string | undefined;
   arrivedAt: number;
   continuation?: string | undefined;
+  echo?: Entry["echo"];
 }
 
 const NO_ROLES = new Map<never, never>();
@@ -40,6 +41,7 @@ export class JudgedCall implements Entry {
   readonly credential: string | undefined;
   readonly arrivedAt: number;
   readonly continuation: string | undefined;
+  readonly echo: Entry["echo"];
   readonly limits: Entry["limits"];
   readonly shown: Entry["shown"];
   readonly findings: Finding[] = [];
@@ -56,7 +58,7 @@ export class JudgedCall implements Entry {
   constructor(
     call: Call,
     levels: readonly Level[],
-    { run, inherited, upstream, credential, arrivedAt, continuation }: Circumstances,
+    { run, inherited, upstream, credential, arrivedAt, continuation, echo }: Circumstances,
   ) {
     this.call = call;
     this.run = run;
@@ -65,6 +67,7 @@ export class JudgedCall implements Entry {
     this.credential = credential;
     this.arrivedAt = arrivedAt;
     this.continuation = continuation;
+    this.echo = echo;
     let { args } = call;
     for (const level of levels) {
       if (level.loaded.error) {

@@ -8,6 +8,7 @@ import type { PolicyData } from "../policy/data.ts";
 import type { Policy } from "../policy/policy.ts";
 import { PolicyCache } from "./policy-cache.ts";
 import { PolicyFiles } from "./policy-files.ts";
+import { projectAt } from "./project.ts";
 
 export interface GoodPolicy {
   policy: Policy;
@@ -56,10 +57,12 @@ export class LivePolicy {
   }
 
   private async load(): Promise<void> {
-    const files = new PolicyFiles("path" in this.origin ? dirname(this.origin.path) : this.origin.folder);
+    const folder = "path" in this.origin ? dirname(this.origin.path) : this.origin.folder;
+    const files = new PolicyFiles(folder);
     try {
       const data = await this.read(files);
-      this.loaded = { policy: await compilePolicy(data), hash: sha256(canonicalJson(data)).slice(0, 16) };
+      const projects = (this.origin.projects ?? [folder]).map(projectAt);
+      this.loaded = { policy: await compilePolicy(data, projects), hash: sha256(canonicalJson(data)).slice(0, 16) };
     } catch (cause) {
       const error =
         cause instanceof GatelatchError ? cause : new GatelatchError("policy_invalid", messageOf(cause), { cause });

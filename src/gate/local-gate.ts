@@ -11,7 +11,8 @@ import type { Settlement } from "../ledger/admission.ts";
 import { sha256 } from "../ledger/chain.ts";
 import { openContinuation } from "../ledger/continuations.ts";
 import { TOGETHER } from "../ledger/halt.ts";
-import { openChild, openRun } from "../ledger/runs.ts";
+import { type Hosting, openUnderHost } from "../ledger/hosts.ts";
+import { openChild, openRun, renewLeases } from "../ledger/runs.ts";
 import {
   barriers,
   clipperOf,
@@ -36,6 +37,8 @@ import type { Admission, AdmitOptions, Outcome, RunGate } from "./run-gate.ts";
 export interface JoinOptions {
   run: string;
   parent?: string | undefined;
+  /** Makes it a child of a host's run, unless it is given a parent. */
+  hosting?: Hosting | undefined;
   policy: PolicyOrigin;
   /** For a proxy: what identifies its server, and whether that server has been given a name. */
   upstream?: { identity: string; named: boolean } | undefined;
@@ -73,7 +76,7 @@ export class LocalGate implements RunGate {
   private constructor(keeper: Gatekeeper, lineage: Lineage, upstream: JoinOptions["upstream"], visitor?: Visitor) {
     this.run = lineage[0].name;
     this.id = lineage[0].id;
-    this.origin = lineage[0].policy;
+    this.origin = (lineage[0].policy ?? visitor?.policy) as PolicyOrigin;
     this.keeper = keeper;
     this.credential = visitor?.credential;
     this.binding = new Binding(keeper, lineage, upstream?.named === false, visitor?.policy);
@@ -82,13 +85,17 @@ export class LocalGate implements RunGate {
   }
 
   /** Joins the run that has this name now, starting it if there is none, and stays with that run for good. */
-  static async join(keeper: Gatekeeper, { run, parent, policy: origin, upstream }: JoinOptions): Promise<LocalGate> {
+  static async join(keeper: Gatekeeper, options: JoinOptions): Promise<LocalGate> {
+    const { run, parent, hosting, policy: origin, upstream } = options;
     assertNoSecret(run);
     const { policy } = await keeper.policy(origin).good();
     const unfit = upstream?.named === false && unnamedServerError(policy);
     if (unfit) throw unfit;
     const start = { name: run, parent, policy: origin, terms: termsOf(policy), by: currentUser() };
-    const gate = new LocalGate(keeper, await keeper.ledger.transact((tx, now) => openRun(tx, start, now)), upstream);
+    const lineage = await keeper.ledger.transact((tx, now) =>
+      hosting ? openUnderHost(tx, hosting, start, now) : openRun(tx, start, now),
+    );
+    const gate = new LocalGate(keeper, lineage, upstream);
     for (const { loaded } of await gate.binding.current()) if (loaded.error) throw loaded.error;
     return gate;
   }
@@ -114,6 +121,7 @@ export class LocalGate implements RunGate {
           credential,
           arrivedAt,
           continuation,
+          echo: options.echo,
         });
         if (options.readDisk) judged.callersDisk = true;
         judged.conclude(options.readDisk ?? this.disk, judged.needsHosts ? await this.lookUp(judged) : undefined);
@@ -150,6 +158,16 @@ export class LocalGate implements RunGate {
     if ((await keeper.ledger.read((view) => view.get("request", request)?.run)) !== this.id) return true;
     const wait = Math.min(await this.longestWait(), longest ?? Number.POSITIVE_INFINITY);
     return waitForChange(keeper, binding, { request, credential, levels: await binding.current(), wait, signal });
+  }
+
+  isFree(server: string | undefined, tool: string): Promise<boolean> {
+    const look = this.keeper.ledger.transact((tx, now) => {
+      const lineage = lineageOf(tx, this.id);
+      const free = barriers(lineage, obstacleOf(tx, lineage, now), server, tool).length === 0;
+      if (free) renewLeases(tx, lineage, now);
+      return free;
+    });
+    return look.catch(() => false);
   }
 
   async refuse(tool: string, problem: string): Promise<Decision> {

@@ -10,7 +10,8 @@ import {
   revokeCredential,
 } from "../ledger/credentials.ts";
 import type { Ledger } from "../ledger/ledger.ts";
-import { currentRuns, type PendingRequest, pendingRequests, type RunStatus, statusOf } from "../ledger/overview.ts";
+import { detail, overview } from "../ledger/listing.ts";
+import { type PendingRequest, pendingRequests, type RunStatus } from "../ledger/overview.ts";
 import { assertRunName, kill, pause, restart, resume, setClip } from "../ledger/runs.ts";
 import { runByName } from "../ledger/standing.ts";
 import type { Act, Tx } from "../ledger/tables.ts";
@@ -69,9 +70,7 @@ export class Operator {
   }
 
   status(run?: string): Promise<RunStatus[]> {
-    return this.#ledger.read((view, now) =>
-      (run === undefined ? currentRuns(view) : [runByName(view, run)]).map((each) => statusOf(view, each, now)),
-    );
+    return this.#ledger.read((view, now) => (run === undefined ? overview(view, now) : detail(view, run, now)));
   }
 
   /** Whether `pauseAll` is in force. */

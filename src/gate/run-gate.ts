@@ -1,4 +1,4 @@
-import type { Call } from "../base/call.ts";
+import type { Call, Echo } from "../base/call.ts";
 import type { Decision } from "../base/decision.ts";
 import type { Outcome } from "../ledger/record.ts";
 import type { PolicyOrigin } from "../ledger/tables.ts";
@@ -26,6 +26,7 @@ export interface AdmitOptions {
   arrival?: Arrival | undefined;
   /** The token given to `report` with an earlier call's `input_required`, if this call claims to continue it. */
   continuation?: string | undefined;
+  echo?: Echo | undefined;
 }
 
 /** What a door needs of the gate, for one run. */
@@ -33,6 +34,11 @@ export interface RunGate {
   readonly run: string;
   /** Never rejects: a failure is a denial. An `allow` has been committed by the time it is returned. */
   admit(call: Call, options?: AdmitOptions): Promise<Admission>;
+  /**
+   * For a call that another door will judge: whether this run is neither dead nor paused, and still has the tool.
+   * A yes counts as activity, and is not recorded. A failure is a no.
+   */
+  isFree(server: string | undefined, tool: string): Promise<boolean>;
   /** Records, as `bad_request`, something that could not be read as a call. */
   refuse(tool: string, problem: string): Promise<Decision>;
   /** Says what became of an allowed call. It is recorded a moment later. */

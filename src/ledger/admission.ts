@@ -1,10 +1,11 @@
 import { isDeepStrictEqual } from "node:util";
-import type { ApprovalLimits, RunLimits } from "../base/call.ts";
+import type { ApprovalLimits, Echo, RunLimits } from "../base/call.ts";
 import { type Decision, decide, denial, type Finding, strictest, type Verdict } from "../base/decision.ts";
 import { mergeCharges, overspending, type RunCharge, spend } from "./budgets.ts";
 import { record } from "./chain.ts";
 import { type Credit, findContinuation, useContinuation } from "./continuations.ts";
 import { lapseOf } from "./credentials.ts";
+import { findPassage, openPassage, usePassage } from "./echoes.ts";
 import { countAllowed, countRefusal, countSetback, TOGETHER } from "./halt.ts";
 import type { DecisionContent } from "./record.ts";
 import {
@@ -24,7 +25,7 @@ import type { PolicyOrigin, Request, Tx } from "./tables.ts";
 export interface Entry {
   run: string;
   /** Where the policies of the run's ancestors were read, nearest first. */
-  inherited?: readonly PolicyOrigin[] | undefined;
+  inherited?: readonly (PolicyOrigin | undefined)[] | undefined;
   /** A digest that tells apart servers which have no name. */
   upstream?: string | undefined;
   /** The id of the credential that the caller showed, if it needed one. */
@@ -40,6 +41,7 @@ export interface Entry {
   arrivedAt: number;
   /** Present when the call says that it continues an earlier one. */
   continuation?: string | undefined;
+  echo?: Echo | undefined;
   /** These two cost time, and most calls need neither. */
   fingerprint(): string;
   wholeCall(): string;
@@ -113,6 +115,7 @@ export function settle(tx: Tx, entry: Entry, now: number): Settlement | undefine
     ...basis,
   });
 
+  if (credit && entry.echo) openPassage(tx, entry.run, seq, credit, entry.echo, now);
   if (verdict === "allow") countAllowed(tx, lineage[0], tool);
   if (verdict !== "deny") renewLeases(tx, lineage, now);
   const counted = verdict === "deny" && !obstacle && !lapse && noteRefused(tx, entry, findings, now);
@@ -142,6 +145,13 @@ function resolve(tx: Tx, entry: Entry, found: readonly Finding[], now: number): 
       useContinuation(tx, continuation);
       return { findings: passing, basis: { continues: continuation.seq }, credit: credit(continuation.round + 1) };
     }
+  }
+
+  const { echo } = entry;
+  const passage = echo && findPassage(tx, entry.run, echo, { fingerprint: entry.fingerprint(), asks: asked }, now);
+  if (passage && !found.some(denies)) {
+    usePassage(tx, passage, echo);
+    return { findings: passing, basis: { continues: passage.seq } };
   }
 
   const charges = mergeCharges(entry.charges);

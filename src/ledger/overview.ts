@@ -81,6 +81,10 @@ export interface RunStatus {
   /** Why it is not live. */
   why?: string | undefined;
   policy?: string | undefined;
+  /** What `$PROJECT` stands for. */
+  projects?: string[] | undefined;
+  /** On a host's run: how many of its conversations the list leaves out. */
+  olderConversations?: number | undefined;
   startedAt: string;
   /** Set if only heartbeats renew its lease. */
   supervised?: true | undefined;
@@ -105,7 +109,8 @@ export function statusOf(view: View, run: Run, now: number): RunStatus {
     parent: run.parent && runById(view, run.parent).name,
     state: obstacle?.code ?? "live",
     why: obstacle && obstacleFinding(obstacle, run).message,
-    policy: "path" in run.policy ? run.policy.path : undefined,
+    policy: run.policy && "path" in run.policy ? run.policy.path : undefined,
+    projects: run.policy?.projects,
     startedAt: iso(run.startedAt),
     supervised: run.lease?.supervised,
     leaseEndsAt: run.lease && !obstacle ? iso(run.lease.renewedAt + run.lease.length) : undefined,

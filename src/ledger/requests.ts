@@ -42,9 +42,9 @@ export function moveRequest(tx: Tx, request: Request, state: Request["state"], a
   tx.sync();
 }
 
-/** Drops a run's requests, grants and continuations: all of them, or those that had expired by a time. */
+/** Drops a run's requests, grants, continuations and passages: all of them, or those that had expired by a time. */
 export function forgetRequests(tx: Tx, run: string, expiredBy = Number.POSITIVE_INFINITY): void {
-  for (const kind of ["request", "grant", "continuation"] as const) {
+  for (const kind of ["request", "grant", "continuation", "passage"] as const) {
     for (const { id, expiresAt } of tx.list(kind, run)) {
       if (expiresAt > expiredBy) continue;
       tx.remove(kind, id);

@@ -60,6 +60,10 @@ export function openRun(tx: Tx, { name, parent, policy, terms, by, asItIs }: Run
       `Run \`${name}\` exists and is not a child of \`${parent}\`. Use another name.`,
     );
   } else if (!asItIs) {
+    if (!run.policy) {
+      const advice = "Use another name, or give a proxy `--host` in place of `--run`.";
+      throw new GatelatchError("refused", `Run \`${name}\` stands for a whole host, and takes no policy. ${advice}`);
+    }
     if (!isDeepStrictEqual(run.policy, policy)) saveRun(tx, { ...run, policy });
     adoptTerms(tx, run.id, terms, now);
   }
@@ -85,12 +89,18 @@ export function openChild(tx: Tx, parentId: string, start: Omit<RunStart, "paren
 
 interface Birth {
   name: string;
-  policy: PolicyOrigin;
-  parent: Run | undefined;
+  policy?: PolicyOrigin | undefined;
+  parent?: Run | undefined;
+  conversation?: true | undefined;
   restarts?: string;
 }
 
-function startRun(tx: Tx, { name, policy, parent, restarts }: Birth, terms: Terms, { at, by }: Act): Run {
+export function startRun(
+  tx: Tx,
+  { name, policy, parent, conversation, restarts }: Birth,
+  terms: Terms,
+  { at, by }: Act,
+): Run {
   const ancestors = parent ? lineageOf(tx, parent.id) : [];
   if (ancestors.length >= MAX_GENERATIONS) {
     throw new GatelatchError("refused", `Runs nest at most ${MAX_GENERATIONS} deep.`);
@@ -101,6 +111,7 @@ function startRun(tx: Tx, { name, policy, parent, restarts }: Birth, terms: Term
     name,
     parent: parent?.id,
     policy,
+    conversation,
     budgets: {},
     startedAt: at,
     clipped: [],
@@ -240,6 +251,6 @@ export function restart(tx: Tx, name: string, act: Act): void {
   const parent = dead.parent === undefined ? undefined : livingRun(tx, runById(tx, dead.parent).name, act.at);
   forgetRequests(tx, dead.id);
   // The lease and the deadline start when the new run is first joined, from the policy as it then stands.
-  startRun(tx, { name, policy: dead.policy, parent, restarts: dead.id }, { budgets: dead.budgets }, act);
+  startRun(tx, { ...dead, parent, restarts: dead.id }, { budgets: dead.budgets }, act);
   tx.sync();
 }

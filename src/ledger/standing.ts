@@ -1,7 +1,7 @@
 import { denial, type Finding } from "../base/decision.ts";
 import { GatelatchError } from "../base/errors.ts";
 import { DamageError, enact, gateRow } from "./chain.ts";
-import type { Act, Run, Tx, View } from "./tables.ts";
+import type { Act, PolicyOrigin, Run, Tx, View } from "./tables.ts";
 
 /** A run and its ancestors, nearest first. */
 export type Lineage = [Run, ...Run[]];
@@ -27,6 +27,11 @@ export function lineageOf(view: View, id: string): Lineage {
   const lineage: Lineage = [runById(view, id)];
   for (let parent = lineage[0].parent; parent; parent = lineage.at(-1)?.parent) lineage.push(runById(view, parent));
   return lineage;
+}
+
+/** The policies that bind a lineage's first run. */
+export function policiesOf(lineage: readonly Run[]): PolicyOrigin[] {
+  return lineage.flatMap(({ policy }) => policy ?? []);
 }
 
 export function descendantsOf(view: View, id: string): Run[] {

@@ -26,7 +26,10 @@ export interface GateRow extends Chain {
 }
 
 /** Where a run's policy can be read, so that it also binds the run's descendants in other processes. */
-export type PolicyOrigin = { path: string } | { text: string; folder: string };
+export type PolicyOrigin = ({ path: string } | { text: string; folder: string }) & {
+  /** The folders that `$PROJECT` stands for. The default is the policy's own. */
+  projects?: string[];
+};
 
 export interface Budget {
   limit: string;
@@ -38,7 +41,9 @@ export type EndCode = "killed" | "lease_expired" | "deadline_exceeded";
 export interface Run extends Chain {
   name: string;
   parent?: string | undefined;
-  policy: PolicyOrigin;
+  /** A host's run has none. */
+  policy?: PolicyOrigin | undefined;
+  conversation?: true | undefined;
   budgets: Record<string, Budget>;
   startedAt: number;
   /** A supervised lease is renewed by heartbeats alone. */
@@ -121,6 +126,12 @@ export interface Continuation {
   used: boolean;
 }
 
+/** A call that one hook has paid for, and that the host's other hooks may follow. */
+export interface Passage extends Pick<Continuation, "id" | "run" | "fingerprint" | "asks" | "seq" | "expiresAt"> {
+  witnesses: string[];
+  call?: string | undefined;
+}
+
 export interface Credential {
   id: string;
   role: Role;
@@ -164,6 +175,7 @@ export interface Tables {
   grant: Grant;
   spending: Spending;
   continuation: Continuation;
+  passage: Passage;
   credential: Credential;
   /** By a digest of the channel. */
   notices: Notices;

@@ -3,7 +3,7 @@ import { compileArguments } from "./arguments.ts";
 import { compileConditions } from "./conditions.ts";
 import type { PolicyData, ToolData } from "./data.ts";
 import { compileNetwork } from "./network.ts";
-import { compilePaths } from "./paths.ts";
+import { compilePaths, type Project } from "./paths.ts";
 import type { Policy, ToolRule } from "./policy.ts";
 import { compileShell } from "./shell.ts";
 import { foldCase, ToolKey } from "./tool-key.ts";
@@ -14,7 +14,7 @@ const MAX_REMEMBERED = 10_000;
 const MAX_REMEMBERED_NAME = 256;
 
 /** Makes a policy ready to judge calls. It runs at every start, so it must not load the YAML reader. */
-export async function compilePolicy(data: PolicyData): Promise<Policy> {
+export async function compilePolicy(data: PolicyData, projects?: readonly Project[]): Promise<Policy> {
   const entries = await Promise.all(
     data.tools.flatMap((tools, layer) => tools.map((tool) => compileEntry(tool, layer))),
   );
@@ -22,7 +22,7 @@ export async function compilePolicy(data: PolicyData): Promise<Policy> {
   return {
     data,
     namesServers: entries.find(({ key }) => key.server !== "*")?.data.rule,
-    paths: compilePaths(data.paths),
+    paths: compilePaths(data.paths, projects),
     network: await compileNetwork(data.network),
     shell: await compileShell(data.shell, data.tools.flat()),
     toolRule: remembering((server, tool) => combine(matching(server, tool), data)),

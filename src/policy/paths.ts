@@ -12,6 +12,12 @@ export interface PathRule {
   anywhere: boolean;
 }
 
+/** A folder that `$PROJECT` stands for. One that is too wide can be denied, but is never opened. */
+export interface Project {
+  folder: string;
+  tooWide: boolean;
+}
+
 export interface PathRules extends Pick<PathsData, "outside" | "unrooted"> {
   rooted: boolean;
   rule: string;
@@ -27,25 +33,43 @@ export interface PathRules extends Pick<PathsData, "outside" | "unrooted"> {
   /** The same for `ask`, which matters only to a call that writes inside a folder. */
   watchWrites: string[];
   base: string | undefined;
+  projects: readonly string[];
+  /** A project folder that the policy would have opened, had it not been too wide. */
+  unopened: string | undefined;
 }
 
 const ANCHORED = /^(?:\/|~(?:\/|$)|[A-Za-z]:\/)/;
+const PROJECT = /^\$PROJECT(?:\/+|$)/;
 const WILDCARD = /[*?]/;
 const VERBATIM_PREFIX = /^\/\/\?\/(UNC\/)?/i;
 
-export function compilePaths(data: PathsData): PathRules {
+/** Without projects, `$PROJECT` is the folder of the file that says it. */
+export function compilePaths(data: PathsData, projects?: readonly Project[]): PathRules {
   const places: string[] = [];
   const [watch, watchWrites] = [new Set<string>(), new Set<string>()];
+  let unopened: string | undefined;
+
+  /** The entry's spellings, each with the folder at which it starts if it is relative. */
+  const spellings = (entry: PathEntry, opens: boolean) =>
+    (expandBraces(withSlashes(entry.value)) ?? []).flatMap((text) => {
+      if (!PROJECT.test(text)) return { text, folder: entry.folder };
+      const rest = text.replace(PROJECT, "");
+      return (projects ?? [{ folder: entry.folder, tooWide: false }]).flatMap(({ folder, tooWide }) => {
+        if (!opens || !tooWide) return { text: rest === "" ? "." : `./${rest}`, folder };
+        unopened = folder;
+        return [];
+      });
+    });
 
   const compile = (entry: PathEntry, watched?: Set<string>): PathRule[] =>
-    (expandBraces(withSlashes(entry.value)) ?? []).map((text) => {
+    spellings(entry, watched === undefined).map(({ text, folder }) => {
       const { start, names } = splitAtWildcard(text);
       const anywhere = watched !== undefined && (text.startsWith("**/") || /^[^/]*[*?][^/]*\/?$/.test(text));
       const pattern = anywhere ? ["**", ...names] : names;
       while (pattern.at(-1) === "**") pattern.pop();
       const last = pattern.at(-1);
       if (last !== undefined) watched?.add(last);
-      const place = startingAt(entry.folder, start);
+      const place = startingAt(folder, start);
       if (!places.includes(place)) places.push(place);
       const glob = last === undefined ? undefined : compileGlob(pattern);
       return { entry, place: places.indexOf(place), glob, anywhere: anywhere && glob !== undefined };
@@ -55,10 +79,26 @@ export function compilePaths(data: PathsData): PathRules {
   const read = [...data.read.flatMap((entry) => compile(entry)), ...write];
   const deny = data.deny.flatMap((entry) => compile(entry, watch));
   const ask = data.ask.flatMap((entry) => compile(entry, watchWrites));
-  const base = data.base && startingAt(data.base.folder, withSlashes(data.base.value));
+  const [start] = data.base ? spellings(data.base, false) : [];
+  const base = start && startingAt(start.folder, start.text);
+  const folders = projects?.map(({ folder }) => folder) ?? [];
   const { rooted, rule, outside, unrooted } = data;
   const watched = { watch: [...watch], watchWrites: [...watchWrites] };
-  return { rooted, rule, outside, unrooted, places, read, write, deny, ask, base, ...watched };
+  return {
+    rooted,
+    rule,
+    outside,
+    unrooted,
+    places,
+    read,
+    write,
+    deny,
+    ask,
+    base,
+    ...watched,
+    projects: folders,
+    unopened,
+  };
 }
 
 /** Either slash separates names, so that one policy serves every system. */
@@ -85,7 +125,10 @@ const UNSUPPORTED: readonly (readonly [RegExp, string])[] = [
   [/^\s|\s$/, "It starts or ends with white space. Remove that, or write `?` in its place."],
   [/^!/, "A leading `!` is not supported. List what to leave out under `deny`."],
   [/^(?:file:|[a-z][a-z\d+.-]+:\/\/)/i, "It is a URL. Write a plain path."],
-  [/\$\{|(?:^|\/)\$[A-Z_][A-Z\d_]*(?:\/|$)|%[A-Za-z_]\w+%/, "Variables are not expanded. Write `~` or the full path."],
+  [
+    /\$\{|(?:^|\/)\$[A-Z_][A-Z\d_]*(?:\/|$)|%[A-Za-z_]\w+%/,
+    "Variables are not expanded. Write `~`, `$PROJECT` or the full path.",
+  ],
   [/^~[\w.-]+\//, "Only `~/` is expanded. Write the other user's folder in full."],
   [/^[A-Za-z]:(?!\/)/, "A drive letter needs a slash after it, as in `C:/work`."],
   [/[[\]]/, "`[…]` is not supported. Write `{a,b}` for a choice, or `?` in place of a bracket in a name."],
@@ -108,5 +151,7 @@ export function pathEntryProblem(list: "read" | "write" | "deny" | "ask" | "base
   if (list === "base" && (spellings.length > 1 || WILDCARD.test(slashed))) {
     return "`base` is one folder, so it cannot be a pattern. Name the folder.";
   }
-  return UNSUPPORTED.find(([syntax]) => spellings.some((spelling) => syntax.test(spelling)))?.[1];
+  return UNSUPPORTED.find(([syntax]) =>
+    spellings.some((spelling) => syntax.test(spelling.replace(PROJECT, "./"))),
+  )?.[1];
 }

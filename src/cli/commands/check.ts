@@ -13,19 +13,21 @@ import { systemResolver, tableResolver } from "../../gate/dns.ts";
 import { dryRun } from "../../gate/dry-run.ts";
 import { stateFolder } from "../../gate/home.ts";
 import { LivePolicy } from "../../gate/live-policy.ts";
-import { policyPath } from "../options.ts";
 import { jsonLine, paintVerdict, print, printPaced, toolLabel, violationLine } from "../output.ts";
+import { policyPath, projectFolder } from "../places.ts";
 import { badUsage, inputName, readHosts, readInput } from "./authoring/input.ts";
 
 interface CheckOptions {
   policy: string;
+  project?: string;
   hosts?: string;
   json?: boolean;
 }
 
 const LINES_PER_WRITE = 256;
 
-export async function check(path: string, { policy, hosts, json }: CheckOptions, command: Command): Promise<void> {
+export async function check(path: string, options: CheckOptions, command: Command): Promise<void> {
+  const { policy, project, hosts, json } = options;
   if (path === "-" && process.stdin.isTTY) console.error("Type calls as JSON, then end the input with Ctrl-D.");
   const text = await readInput(path);
   const listed = splitRecords(text);
@@ -33,7 +35,8 @@ export async function check(path: string, { policy, hosts, json }: CheckOptions,
   if (bundle && command.getOptionValueSource("policy") !== "default") {
     throw badUsage(`${inputName(path)} holds a policy of its own. Leave out --policy, or give only the request.`);
   }
-  const loaded = await new LivePolicy(bundle?.policy ?? { path: policyPath(policy) }).good();
+  const origin = bundle?.policy ?? { path: policyPath(policy) };
+  const loaded = await new LivePolicy({ ...origin, projects: [projectFolder(project)] }).good();
   const resolver = hosts === undefined ? systemResolver() : tableResolver(await readHosts(hosts));
   const surroundings = { resolver, home: stateFolder() };
   const records = bundle?.records ?? listed;

@@ -1,15 +1,19 @@
 import { GatelatchError } from "../../base/errors.ts";
+import type { Host } from "../../base/hosts.ts";
 import { runStdioProxy } from "../../doors/mcp/stdio.ts";
 import { type Connect, childServer } from "../../doors/mcp/upstream.ts";
 import type { ListenSettings } from "../../doors/mcp-http/listen/proxy.ts";
 import { stateFolder } from "../../gate/home.ts";
 import { sha256 } from "../../ledger/chain.ts";
+import { projectFolder } from "../places.ts";
 import { withGate } from "../with-gate.ts";
 
 interface ProxyOptions extends Partial<ListenSettings> {
   policy: string;
   run?: string;
   parent?: string;
+  host?: Host;
+  project?: string;
   server?: string;
   url?: string;
   header?: string[];
@@ -71,15 +75,20 @@ async function doorOf(options: ProxyOptions): Promise<typeof runStdioProxy> {
 }
 
 export async function proxy(commandLine: string[], options: ProxyOptions): Promise<void> {
-  const { policy, run, parent, server } = options;
+  const { policy, run, parent, host, server } = options;
   const target = await targetOf(commandLine, options);
   const serve = await doorOf(options);
   const label = server === undefined ? target.label : labelOf([server]);
   const upstream = { identity: target.identity, named: server !== undefined };
   // A name that changed on each start would let a reconnect escape `kill`.
   const defaultRun = (path: string) =>
-    `${label}-${sha256(JSON.stringify([path, parent, server ?? target.words])).slice(0, 6)}`;
-  process.exitCode = await withGate({ policy, run, defaultRun, parent, upstream }, (gate) =>
-    serve({ gate, server, connect: target.connect }),
-  );
+    `${label}-${sha256(JSON.stringify([path, parent ?? host, server ?? target.words])).slice(0, 6)}`;
+  const projects = [projectFolder(options.project)];
+  const hosting = host && { host, conversation: false };
+  process.exitCode = await withGate({ policy, projects, run, defaultRun, parent, hosting, upstream }, async (gate) => {
+    if (host && server !== undefined && options.listen === undefined) {
+      await (await import("../../doors/hooks/presence.ts")).announceProxy(host, server);
+    }
+    return serve({ gate, server, connect: target.connect });
+  });
 }

@@ -25,6 +25,8 @@ export async function status(run: string | undefined, { json }: { json?: boolean
 
 function describeRun({
   run,
+  projects,
+  olderConversations,
   state,
   why,
   leaseEndsAt,
@@ -38,6 +40,8 @@ function describeRun({
   const going = state === "live" || state === "paused";
   const details = [
     why,
+    projects && `project: ${projects.join(", ")}`,
+    olderConversations && `${plural(olderConversations, "older conversation")}; \`gatelatch status ${run}\` lists all`,
     leaseEndsAt && `lease ends in ${timeLeft(leaseEndsAt)}`,
     going && deadline && `deadline in ${timeLeft(deadline)}`,
     clipped.length > 0 && `clipped: ${clipped.join(", ")}`,

@@ -7,8 +7,8 @@ import { apiRoutes } from "../../doors/sidecar/routes.ts";
 import { Sidecar } from "../../doors/sidecar/sidecar.ts";
 import { Gatekeeper } from "../../gate/gatekeeper.ts";
 import { Desk } from "../../gate/served/desk.ts";
-import { policyPath } from "../options.ts";
 import { jsonLine, print } from "../output.ts";
+import { policyPath } from "../places.ts";
 
 const DEFAULT_PORT = 7468;
 

@@ -12,8 +12,8 @@ import { lintAgainstList } from "../../policy/lint/listed.ts";
 import { lintTools } from "../../policy/lint/tools.ts";
 import type { Warning } from "../../policy/lint/warning.ts";
 import type { Policy } from "../../policy/policy.ts";
-import { policyPath } from "../options.ts";
 import { jsonLine, paint, print, toolLabel, violationLine } from "../output.ts";
+import { policyPath, projectFolder } from "../places.ts";
 import { readHosts } from "./authoring/input.ts";
 import { type Resolution, surveyPathEntries } from "./authoring/path-entries.ts";
 
@@ -32,7 +32,7 @@ type Result = ReturnType<typeof resultOf>;
 const everyNamePublic: Resolver = async (names) => Object.fromEntries(names.map((name) => [name, ["93.184.215.14"]]));
 
 export async function test(commandLine: string[], options: TestOptions): Promise<void> {
-  const loaded = await new LivePolicy({ path: policyPath(options.policy) }).good();
+  const loaded = await new LivePolicy({ path: policyPath(options.policy), projects: [projectFolder()] }).good();
   const { policy } = loaded;
   const resolver = options.hosts === undefined ? everyNamePublic : tableResolver(await readHosts(options.hosts));
   const home = stateFolder();

@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import { duration, jsonOption, policyOption } from "../options.ts";
+import { duration, jsonOption, policyOption, projectOption } from "../options.ts";
 import { lazy } from "./lazy.ts";
 
 const serverOption = () => new Option("--server <name>", "this server's name in the policy's SERVER/NAME entries");
@@ -22,6 +22,7 @@ export function addAuthoring(program: Command): void {
     .description("judge calls without running or recording them")
     .argument("<calls>", "a JSON or JSON Lines file of calls, or - for standard input")
     .addOption(policyOption())
+    .addOption(projectOption())
     .option("--hosts <file>", "a JSON map of names to addresses, in place of DNS")
     .addOption(jsonOption())
     .action(lazy(() => import("../commands/check.ts"), "check"));

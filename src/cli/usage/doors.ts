@@ -1,5 +1,6 @@
-import { type Command, InvalidArgumentError } from "commander";
-import { duration, jsonOption, policyOption } from "../options.ts";
+import { type Command, InvalidArgumentError, Option } from "commander";
+import { HOOK_HOSTS, HOSTS } from "../../base/hosts.ts";
+import { duration, jsonOption, policyOption, projectOption } from "../options.ts";
 import { lazy } from "./lazy.ts";
 
 function between(least: number, most: number): (text: string) => number {
@@ -18,6 +19,15 @@ export function addDoors(program: Command): void {
     .addOption(policyOption())
     .option("--run <name>", "the run to join or start (default: made from the policy and the server)")
     .option("--parent <run>", "make the run a child of this one, bound by its policy and its fate")
+    .addOption(
+      new Option(
+        "--host <host>",
+        "make the run a child of this host's; --server is then the host's name for the server",
+      )
+        .choices(HOSTS)
+        .conflicts("parent"),
+    )
+    .addOption(projectOption())
     .option("--server <name>", "this server's name in the policy's SERVER/NAME entries")
     .option("--url <url>", "a Streamable HTTP server, in place of a command")
     .option(
@@ -34,6 +44,15 @@ export function addDoors(program: Command): void {
     .option("--session-idle <duration>", "end a session that is idle for this long (default: 30m)", duration)
     .passThroughOptions()
     .action(lazy(() => import("../commands/proxy.ts"), "proxy"));
+  // Only its help comes from here: see main.ts.
+  program
+    .command("hook")
+    .description("gate a coding agent's own tools, as its pre-tool hook")
+    .argument("<host>", HOOK_HOSTS.join(", "))
+    .option("--policy <file>", "the policy")
+    .option("--timeout <duration>", "the limit that the host's settings give this hook (default: the host's own)")
+    .option("--project <folder>", "what `$PROJECT` stands for (default: where the conversation started)")
+    .action((_host, _options, command: Command) => command.help({ error: true }));
   program
     .command("login")
     .description("sign in to a remote MCP server, for proxy --url")

@@ -54,6 +54,7 @@ const diskNeeds: v.GenericSchema<DiskNeeds> = v.looseObject({
   ),
   places: texts,
   policyFiles: texts,
+  projects: v.optional(texts),
   watch: texts,
 });
 

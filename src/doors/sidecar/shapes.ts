@@ -74,6 +74,8 @@ export const runStatus = v.object({
   state,
   why: maybeText,
   policy: maybeText,
+  projects: v.optional(v.array(v.string())),
+  olderConversations: v.optional(count),
   startedAt: time,
   supervised: v.optional(v.boolean()),
   leaseEndsAt: v.optional(time),

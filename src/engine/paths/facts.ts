@@ -27,6 +27,8 @@ export interface DiskNeeds {
   /** Where the policy's `paths` entries start. */
   places: readonly string[];
   policyFiles: readonly string[];
+  /** The folders in which a host's project settings count. */
+  projects?: readonly string[] | undefined;
   /** Patterns for the names to report from inside a folder, besides credentials and the places above. */
   watch: readonly string[];
   /** Links, moves and copies that the call makes itself. Each operand is also followed through them. */
@@ -70,7 +72,7 @@ export interface Place {
 }
 
 /** The kinds of place that belong to the gate itself. */
-export const GUARDED_KINDS = ["state", "policy", "token"] as const;
+export const GUARDED_KINDS = ["state", "policy", "token", "wiring", "program"] as const;
 export type Guarded = (typeof GUARDED_KINDS)[number];
 
 /** The answer to `DiskNeeds`. `paths` and `places` are in the order in which they were asked. */

@@ -45,7 +45,13 @@ export function judgePaths(subject: Subject, uses: readonly PathUse[]): ((facts:
   if (sound.length === 0) return undefined;
 
   const { paths: rules, data } = subject.policy;
-  subject.needs.disk ??= { paths: [], places: rules.places, policyFiles: data.files, watch: rules.watch };
+  subject.needs.disk ??= {
+    paths: [],
+    places: rules.places,
+    policyFiles: data.files,
+    projects: rules.projects,
+    watch: rules.watch,
+  };
   const queries = subject.needs.disk.paths;
   const first = queries.length;
   for (const { path, base, write, recursive, receives, proof, operand } of sound) {
@@ -105,7 +111,7 @@ function judge({ policy }: Subject, use: PathUse, found: PathFacts, disk: DiskFa
       continue;
     }
     const list = write ? "write" : "read";
-    const outside = `outside what the policy lets this tool ${list}. ${rootsAdvice(roots, rules.places, list)}`;
+    const outside = `outside what the policy lets this tool ${list}. ${rootsAdvice(roots, rules, list)}`;
     report.add("path_outside_workspace", rules.rule, `${report.leadsTo(target)} ${outside}${use.advise?.([]) ?? ""}`);
   }
   for (const place of aliases.length === 0 ? targets : [...targets, ...aliases]) {

@@ -1,4 +1,5 @@
 import { BUILT_IN, type Code } from "../../base/decision.ts";
+import { PROJECT_FILES } from "../../base/host-files.ts";
 import { foldCase } from "../../policy/glob.ts";
 import type { PathRule, PathRules } from "../../policy/paths.ts";
 import { credentialName } from "./credentials.ts";
@@ -36,7 +37,33 @@ const GUARDED: Record<Guarded, Objection & { readable: boolean }> = {
     what: "the gate's policy",
     advice: "Only a person may change that. Tell the user what you need.",
   },
+  wiring: {
+    code: "gate_protected",
+    rule: BUILT_IN,
+    readable: true,
+    what: "where a host's hooks and servers are set up",
+    advice: "Only a person may change those settings. Tell the user what you need.",
+  },
+  program: {
+    code: "gate_protected",
+    rule: BUILT_IN,
+    readable: true,
+    what: "part of the installed Gatelatch",
+    advice: "Only a person may change or remove it. Tell the user what you need.",
+  },
 };
+
+/**
+ * These are many, mostly absent, and have everyday names. So a folder is not refused for what it might hold, only for
+ * what is found in it or would arrive there, and a relative path only for a name that gives it away.
+ */
+const isEveryday = (kind: Guarded) => kind === "wiring" || kind === "program";
+
+/** A project's wiring counts in any folder, since a host may be started there later. */
+function isWiringByName(key: string): boolean {
+  const folded = key.toLowerCase();
+  return folded.includes("/.") && PROJECT_FILES.some(({ path }) => folded.includes(`/${path}/`));
+}
 
 function forbids(kind: Guarded, write: boolean): boolean {
   return write || !GUARDED[kind].readable;
@@ -82,6 +109,7 @@ export function objectionsTo(location: Location, write: boolean, rules: PathRule
   for (const place of facts.guarded) {
     if (forbids(place.kind, write) && isInside(key, place.keys)) objections.push(GUARDED[place.kind]);
   }
+  if (write && isWiringByName(key)) objections.push(GUARDED.wiring);
   const name =
     credentialName(key, caseless, kind === "folder") ?? facts.credentials.find(({ keys }) => isInside(key, keys))?.name;
   if (name !== undefined) objections.push(credentials(name));
@@ -99,7 +127,7 @@ export function askedAbout(location: Location, rules: PathRules, facts: DiskFact
 /** The gate's own places that lie below a folder or link, whether or not they exist yet. */
 export function objectionsBelow({ key }: Location, write: boolean, facts: DiskFacts): Objection[] {
   return facts.guarded
-    .filter(({ kind, keys }) => forbids(kind, write) && keys.some((each) => each.startsWith(key)))
+    .filter(({ kind, keys }) => forbids(kind, write) && !isEveryday(kind) && keys.some((each) => each.startsWith(key)))
     .map(({ kind }) => GUARDED[kind]);
 }
 
@@ -115,8 +143,10 @@ export function objectionsByName(
   const path = relative === "" ? "/" : fold(`/${relative}/`);
   const mayReach = (key: string) => restsAfter(fold(key), path).length > 0 || (recursive && fold(key).includes(path));
   const objections: Objection[] = facts.guarded
-    .filter(({ kind, keys }) => forbids(kind, write) && keys.some(mayReach))
+    .filter(({ kind }) => forbids(kind, write) && (!isEveryday(kind) || path.startsWith("/.")))
+    .filter(({ keys }) => keys.some(mayReach))
     .map(({ kind }) => GUARDED[kind]);
+  if (write && isWiringByName(path)) objections.push(GUARDED.wiring);
   // A project's own `.npmrc` and the like are ordinary, so places in the home folder do not count by name.
   const name = credentialName(`/${relative}/`, caseless, false);
   if (name !== undefined) objections.push(credentials(name));

@@ -71,9 +71,9 @@ export class RemoteGate implements RunGate {
   }
 
   async admit(call: Call, options: AdmitOptions = {}): Promise<Admission> {
-    const { continuation } = options;
+    const { continuation, echo } = options;
     const { upstream } = this.wanted;
-    const body = { ...onTheWire(call), upstream, continuation, burst: this.currentBurst() };
+    const body = { ...onTheWire(call), upstream, continuation, echo, burst: this.currentBurst() };
     try {
       if (continuation !== undefined) await this.reporter.flush();
       let hold: HoldTerms | undefined;
@@ -93,6 +93,11 @@ export class RemoteGate implements RunGate {
   /** What a fresh run under the same policies would be told. Nothing is recorded or spent. */
   check(call: Call): Promise<Decision> {
     return this.decide("/v1/check", onTheWire(call)).then(({ decision }) => decision, undecided);
+  }
+
+  async isFree(server: string | undefined, tool: string): Promise<boolean> {
+    const { free } = await this.post("/v1/standing", { server, tool }).catch((): JsonObject => ({}));
+    return free === true;
   }
 
   async refuse(tool: string, problem: string): Promise<Decision> {

@@ -13,7 +13,7 @@ tools:
 
   # Changes pass inside paths.write.
   write: { action: allow, recursive: false, roles: { path: write-path, content: text } }
-  edit: { action: allow, recursive: false, roles: { path: write-path } }
+  edit: { action: allow, recursive: false, roles: { path: write-path, old: text, new: text, edits: text, instruction: text } }
   patch: { action: allow, recursive: false, roles: { paths: write-path, patch: text } }
   delete: { action: allow, recursive: true, roles: { path: write-path } }
 
@@ -22,7 +22,7 @@ tools:
 
   # A sub-agent's calls are judged in their turn, and a to-do list acts on nothing.
   agent: { action: allow, readonly: true, roles: { prompt: text, description: text } }
-  bookkeeping: { action: allow, readonly: true, recursive: false }
+  bookkeeping: { action: allow, readonly: true, recursive: false, roles: { name: text, input: text } }
 
 shell:
   routine: true

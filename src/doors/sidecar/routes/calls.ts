@@ -50,6 +50,12 @@ const admitBody = v.strictObject({
   disk,
   wait: v.optional(about("How long to wait for a person, if less than the policy says. 0 answers at once.", duration)),
   continuation: v.optional(about("What was reported with the `input_required` that this call answers.", name)),
+  echo: v.optional(
+    about(
+      "For a hook: `witness` names it, and `call` is the host's unique id. Hooks that see one call ask and pay once.",
+      v.strictObject({ witness: name, call: v.optional(name) }),
+    ),
+  ),
   burst: v.optional(about("The same for calls that were sent together, which count once towards a halt.", name)),
 });
 
@@ -84,6 +90,7 @@ export function callRoutes(): Route[] {
           disk: input.disk,
           wait: input.wait,
           continuation: input.continuation,
+          echo: input.echo,
           onHold: exchange.ended,
           isPresent: () => request.socket.writable,
         });
@@ -144,6 +151,18 @@ export function callRoutes(): Route[] {
       input: v.strictObject({ ...target, tool: v.string(), problem: v.string() }),
       output: decision,
       handle: (exchange) => recordRefusal(exchange, exchange.input, exchange.input.tool, exchange.input.problem),
+    }),
+    route({
+      method: "POST",
+      path: "/v1/standing",
+      summary: "Say whether the run's own state lets a tool through. It is no permission: a proxy must judge the call.",
+      roles: ["workload"],
+      input: v.strictObject({ ...target, server: v.optional(name), tool: v.string() }),
+      output: v.object({ free: v.boolean() }),
+      async handle({ desk, caller, input }) {
+        const gate = await desk.gate(caller, input);
+        return { free: await gate.isFree(input.server, input.tool) };
+      },
     }),
     route({
       method: "POST",

@@ -1,0 +1,79 @@
+import { parseArgs } from "node:util";
+import { DURATION_HINT, parseDuration } from "../../base/duration.ts";
+import { GatelatchError, messageOf } from "../../base/errors.ts";
+import { HOOK_HOSTS, isHookHost } from "../../base/hosts.ts";
+import { Exchange } from "../../doors/hooks/exchange.ts";
+import { DIALECTS } from "../../doors/hooks/hosts/index.ts";
+import { judge } from "../../doors/hooks/judge.ts";
+import { type Conversation, conversationOf, detectHost } from "../../doors/hooks/payload.ts";
+import { maskText } from "../../engine/secrets/mask.ts";
+import { abridgeText } from "../../gate/abridge.ts";
+import { explain } from "../../gate/explain.ts";
+import { realFolder } from "../../gate/project.ts";
+import { sha256 } from "../../ledger/chain.ts";
+import { chooseGate } from "../gate-flags.ts";
+import { projectFolder } from "../places.ts";
+import { withGate } from "../with-gate.ts";
+
+const TEXT = { type: "string" } as const;
+const OPTIONS = { policy: TEXT, project: TEXT, timeout: TEXT, gate: TEXT, "token-file": TEXT };
+
+/** `words` follow `hook` on the command line. They are read here, since Commander would slow every call. */
+export async function hook(words: string[]): Promise<never> {
+  const declared = words.find(isHookHost) ?? "claude";
+  const exchange = new Exchange(DIALECTS[declared], (error) => abridgeText(maskText(messageOf(error))));
+  try {
+    // Bad usage is told only once the input has shown in which host's form to tell it.
+    const options = readOptions(words);
+    const timeout = options instanceof Error ? undefined : options.timeout;
+    exchange.expect(DIALECTS[declared], timeout ?? DIALECTS[declared].timeout);
+    const payload = await exchange.read().catch((error) => Promise.reject(options instanceof Error ? options : error));
+    const host = detectHost(payload, declared);
+    exchange.expect(DIALECTS[host], timeout ?? Math.min(DIALECTS[declared].timeout, DIALECTS[host].timeout));
+    if (options instanceof Error) throw options;
+
+    const { policy, project, gate, "token-file": tokenFile } = options;
+    chooseGate(
+      { gate, tokenFile },
+      (["policy", "project"] as const).find((name) => options[name] !== undefined),
+    );
+    const conversation = conversationOf(payload, host);
+    const projects = project === undefined ? conversation.projects.map(realFolder) : [projectFolder(project)];
+    const decision = await withGate(
+      {
+        policy: policy ?? "",
+        projects,
+        hosting: { host, conversation: true },
+        defaultRun: (path) => `${host}/${nameOf(conversation, path)}`,
+      },
+      (runGate) => judge(runGate, { host, payload, projects, words }, exchange.patience),
+    );
+    return decision.verdict === "allow" ? exchange.pass() : exchange.block(explain(decision));
+  } catch (error) {
+    return exchange.fail(error);
+  }
+}
+
+/** A conversation that hooks put under two policies is two runs, since a run has one. */
+function nameOf({ id, projects }: Conversation, policy: string): string {
+  const start = id?.replace(/[^A-Za-z\d]/g, "").slice(0, 8) || "chat";
+  return `${start}-${sha256(JSON.stringify([id ?? projects, policy])).slice(0, 8)}`;
+}
+
+function readOptions(args: string[]) {
+  const badUsage = (problem: string) => new GatelatchError("bad_usage", `The hook's command line is wrong. ${problem}`);
+  try {
+    const { values, positionals } = parseArgs({ args, options: OPTIONS, allowPositionals: true });
+    if (positionals.length !== 1 || !isHookHost(positionals[0])) {
+      return badUsage(`Name one host: ${HOOK_HOSTS.join(", ")}.`);
+    }
+    // The working folder is the agent's, and so would be a policy found there.
+    if (values.policy === undefined && !(values.gate ?? process.env.GATELATCH_URL))
+      return badUsage("Add --policy FILE.");
+    const timeout = values.timeout === undefined ? undefined : parseDuration(values.timeout);
+    if (values.timeout !== undefined && !timeout) return badUsage(`--timeout takes ${DURATION_HINT}.`);
+    return { ...values, timeout };
+  } catch (error) {
+    return badUsage(`${messageOf(error).split(". ", 1)[0]}. See \`gatelatch hook --help\`.`);
+  }
+}

@@ -1,0 +1,29 @@
+import { inspect } from "node:util";
+import { CommanderError } from "commander";
+import { GatelatchError } from "../base/errors.ts";
+import { visibleLines } from "./output.ts";
+import { createProgram } from "./program.ts";
+
+async function exitCodeOf(error: unknown): Promise<number> {
+  if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
+  const known = error instanceof GatelatchError;
+  const { maskText } = await import("../engine/secrets/mask.ts");
+  const message = known ? error.message : `this is a bug in Gatelatch. ${inspect(error)}`;
+  console.error(`gatelatch: ${visibleLines(maskText(message))}`);
+  if (!known) return 1;
+  return error.code === "bad_usage" || error.code === "policy_invalid" ? 2 : 1;
+}
+
+export function runProgram(): void {
+  // A reader such as `head` may leave early, and a host may close the log that it was keeping.
+  process.stdout.on("error", () => {});
+  process.stderr.on("error", () => {});
+
+  createProgram()
+    .parseAsync()
+    .catch(async (error) => {
+      process.exitCode = await exitCodeOf(error);
+    })
+    // Open input or a slow look-up must not keep a finished command alive.
+    .then(() => process.stdout.write("", () => process.exit()));
+}

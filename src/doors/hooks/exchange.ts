@@ -1,0 +1,117 @@
+import { writeSync } from "node:fs";
+import { formatDuration } from "../../base/duration.ts";
+import { GatelatchError } from "../../base/errors.ts";
+import { JsonError, parseJson } from "../../base/json/parse.ts";
+import { isJsonObject, type JsonObject } from "../../base/json/value.ts";
+import type { Dialect } from "./dialect.ts";
+
+export const MAX_INPUT = 64 << 20;
+const INPUT_PATIENCE = 10_000;
+/** Time is kept back from the host's limit, for this process to start before the clock does and to answer. */
+const LONGEST_MARGIN = 10_000;
+const SIGNALS = ["SIGTERM", "SIGINT", "SIGHUP", "SIGQUIT"] as const;
+const LONGEST_TIMER = 2 ** 31 - 1;
+
+const sinceStart = () => process.uptime() * 1000;
+
+/**
+ * This process's side of one question from a host. A host runs the tool if its hook crashes or is late, so from the
+ * moment that this is made, every way of ending but `pass` blocks the call.
+ */
+export class Exchange {
+  private dialect: Dialect;
+  private limit: number;
+  private timer: NodeJS.Timeout | undefined;
+  private answered = false;
+  private readonly describe: (error: unknown) => string;
+
+  /** `describe` words an error for the model, with no secret in it. */
+  constructor(dialect: Dialect, describe: (error: unknown) => string) {
+    this.dialect = dialect;
+    this.limit = dialect.timeout;
+    this.describe = describe;
+    process.prependListener("uncaughtException", (error) => this.fail(error));
+    process.on("exit", () => this.answered || this.fail(failure("It ended without an answer.")));
+    for (const signal of SIGNALS) process.on(signal, () => this.fail(failure(`It was stopped by ${signal}.`)));
+  }
+
+  /** Says who is asking, and how many milliseconds they will wait. */
+  expect(dialect: Dialect, limit: number): void {
+    this.dialect = dialect;
+    this.limit = limit;
+    clearTimeout(this.timer);
+    const late = failure(`It had no answer within the host's limit of ${formatDuration(limit)}. Try again.`);
+    this.timer = setTimeout(() => this.fail(late), Math.min(limit - this.margin / 2 - sinceStart(), LONGEST_TIMER));
+  }
+
+  /** How long a call may still wait for a person. */
+  get patience(): number {
+    return Math.max(0, this.limit - this.margin - sinceStart());
+  }
+
+  async read(): Promise<JsonObject> {
+    try {
+      const payload = parseJson(new TextDecoder("utf-8", { fatal: true }).decode(await readInput()));
+      if (isJsonObject(payload)) return payload;
+    } catch (error) {
+      if (error instanceof GatelatchError) throw error;
+      throw failure(`The host's input cannot be read: ${error instanceof JsonError ? error.message : "not UTF-8"}.`);
+    }
+    throw failure("The host's input is not a JSON object.");
+  }
+
+  pass(): never {
+    const { pass } = this.dialect;
+    if (pass) writeSync(1, `${JSON.stringify(pass)}\n`);
+    return this.end(0);
+  }
+
+  block(reason: string): never {
+    const text = reason.toWellFormed();
+    for (const [descriptor, line] of [JSON.stringify(this.dialect.denial(text)), text].entries()) {
+      try {
+        writeSync(descriptor + 1, `${line}\n`);
+      } catch {
+        // The other stream and the exit code still say it.
+      }
+    }
+    return this.end(2);
+  }
+
+  fail(error: unknown): never {
+    const advice = "Tell your user, and do not look for a way round it.";
+    return this.block(`Gatelatch could not judge this call, and so refused it. ${this.describe(error)}\n${advice}`);
+  }
+
+  private get margin(): number {
+    return Math.min(this.limit / 3, LONGEST_MARGIN);
+  }
+
+  private end(code: number): never {
+    this.answered = true;
+    process.exit(code);
+  }
+}
+
+function failure(message: string): GatelatchError {
+  return new GatelatchError("refused", message);
+}
+
+function readInput(): Promise<Buffer> {
+  const { stdin } = process;
+  return new Promise((resolve, reject) => {
+    if (stdin.isTTY) throw failure("A host runs this command, and writes the call to its input as JSON.");
+    const timer = setTimeout(() => reject(failure("The host's input did not end.")), INPUT_PATIENCE);
+    const chunks: Buffer[] = [];
+    let size = 0;
+    stdin.on("data", (chunk: Buffer) => {
+      size += chunk.length;
+      if (size <= MAX_INPUT) chunks.push(chunk);
+      else reject(failure(`The call is over ${MAX_INPUT >> 20} MiB. Send a smaller one.`));
+    });
+    stdin.on("end", () => {
+      clearTimeout(timer);
+      resolve(Buffer.concat(chunks));
+    });
+  });
+}

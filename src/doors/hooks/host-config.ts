@@ -1,0 +1,71 @@
+import { readFileSync } from "node:fs";
+import { type HostFile, hostFiles } from "../../base/host-files.ts";
+import type { Host } from "../../base/hosts.ts";
+import { isJsonObject, type Json, type JsonObject } from "../../base/json/value.ts";
+import { thisMachine } from "../../gate/installation.ts";
+
+/** One definition of an MCP server. A name can have several, in different files. */
+export interface ServerEntry {
+  name: string;
+  /** Its command and arguments, or its URL. */
+  words: string[];
+}
+
+export interface ConfiguredServers {
+  entries: ServerEntry[];
+  /** False if a file could not be read, and so may define anything. */
+  complete: boolean;
+}
+
+export async function configuredServers(host: Host, projects: readonly string[]): Promise<ConfiguredServers> {
+  const settings = await settingsOf(host, "servers", projects);
+  // Claude Code keeps a project's private servers in the user's file, under the project's path.
+  const scopes = settings.flatMap((each) => [each, ...projects.map((path) => member(each?.projects, path))]);
+  const entries = scopes
+    .flatMap((scope) => ["mcpServers", "mcp_servers", "servers"].map((key) => member(scope, key)))
+    .flatMap((servers) => Object.entries(servers ?? {}))
+    .map(([name, entry]) => ({ name, words: isJsonObject(entry) ? wordsOf(entry) : [] }));
+  return { entries, complete: !settings.includes(undefined) };
+}
+
+export function wordsOf({ command, args, url, httpUrl }: JsonObject): string[] {
+  return [command ?? url ?? httpUrl, args].flat().filter((word) => typeof word === "string");
+}
+
+/** Whether Cursor runs this very hook again for an MCP call, and then with the server's name. */
+export async function isCursorMcpHook(words: readonly string[], projects: readonly string[]): Promise<boolean> {
+  const unquoted = (line: string) => line.replace(/["'\\]/g, "");
+  const line = unquoted(["hook", ...words].join(" "));
+  return (await settingsOf("cursor", "hooks", projects))
+    .flatMap((settings) => member(settings, "hooks")?.beforeMCPExecution)
+    .some((hook) => isJsonObject(hook) && !hook.matcher && unquoted(String(hook.command)).includes(line));
+}
+
+function member(holder: Json | undefined, key: string): JsonObject | undefined {
+  const value = isJsonObject(holder) ? holder[key] : undefined;
+  return isJsonObject(value) ? value : undefined;
+}
+
+function settingsOf(host: Host, holding: HostFile["holds"][number], projects: readonly string[]) {
+  const files = hostFiles(thisMachine(), projects).filter((file) => file.host === host && file.holds.includes(holding));
+  return Promise.all(files.map(({ path }) => readSettings(path)));
+}
+
+/** Empty if there is no such file, and undefined if it cannot be understood. */
+async function readSettings(path: string): Promise<JsonObject | undefined> {
+  try {
+    const text = new TextDecoder().decode(readFileSync(path));
+    const settings = path.endsWith(".toml") ? (await import("smol-toml")).parse(text) : await parseCommented(text);
+    return isJsonObject(settings) ? settings : undefined;
+  } catch (error) {
+    const { code } = error as NodeJS.ErrnoException;
+    return code === "ENOENT" || code === "ENOTDIR" ? {} : undefined;
+  }
+}
+
+async function parseCommented(text: string): Promise<unknown> {
+  const { parse } = await import("jsonc-parser");
+  const errors: Parameters<typeof parse>[1] = [];
+  const value = parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
+  return errors.length === 0 ? (value ?? {}) : undefined;
+}

@@ -1,0 +1,34 @@
+import { homedir } from "node:os";
+import { basename, dirname, join, resolve } from "node:path";
+import { fileURLToPath } from "node:url";
+import { hostFiles, type Machine, userFiles } from "../base/host-files.ts";
+import type { GuardedPath } from "../engine/paths/landmarks.ts";
+
+export const platform = process.platform === "win32" || process.platform === "darwin" ? process.platform : "linux";
+
+export function thisMachine(): Machine {
+  return { platform, home: homedir(), env: process.env };
+}
+
+/** What an agent would change to get its next call past the gate. */
+export function installedPlaces(projects: readonly string[]): GuardedPath[] {
+  const machine = thisMachine();
+  // The host may next be started without the variable that moves its settings.
+  const files = [...hostFiles(machine, projects), ...userFiles({ ...machine, env: {} })];
+  const wiring = new Set(files.map(({ path }) => path));
+  return [
+    ...[...wiring].map((path) => ({ kind: "wiring" as const, path: resolve(path) })),
+    ...programPlaces().map((path) => ({ kind: "program" as const, path })),
+  ];
+}
+
+/** The command, its SQLite and the Node that runs it. As a library, Gatelatch is part of a program that it cannot know. */
+function programPlaces(): string[] {
+  const parts = dirname(fileURLToPath(import.meta.url));
+  if (basename(parts) !== "cli") return [];
+  const built = dirname(parts);
+  const root = dirname(built);
+  const packages = [join(root, "node_modules"), ...(basename(dirname(root)) === "node_modules" ? [dirname(root)] : [])];
+  const sqlite = packages.flatMap((folder) => [join(folder, "libsql"), join(folder, "@libsql")]);
+  return [built, ...sqlite, process.execPath, ...process.argv.slice(1, 2)];
+}
