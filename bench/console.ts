@@ -69,8 +69,8 @@ export function benchConsole(): Promise<object[]> {
       const cases = {
         "no query": () => new Promise<void>((resolve) => setTimeout(resolve, 3000)),
         "first visit": query({}),
-        "later visit": query({}),
-        "filter by run and verdict": query({ run: "run-3", show: "deny" }),
+        "100 later visits": repeated(query({})),
+        "100 filters by run and verdict": repeated(query({ run: "run-3", show: "deny" })),
         "search, one match": query({ text: "Order 123456 " }),
         "search, all match": query({ text: "delivery" }),
         "check the chain": drain("chain", { fresh: true }),
@@ -86,7 +86,16 @@ export function benchConsole(): Promise<object[]> {
   });
 }
 
-async function beside(admit: () => Promise<unknown>, work: (answered: () => void) => Promise<void>): Promise<object> {
+type Work = (answered: () => void) => Promise<void>;
+
+/** For work that is over too soon for admissions to be timed beside it. */
+function repeated(work: Work): Work {
+  return async (answered) => {
+    for (let round = 0; round < 100; round++) await work(answered);
+  };
+}
+
+async function beside(admit: () => Promise<unknown>, work: Work): Promise<object> {
   const started = performance.now();
   const elapsed = () => Math.round(performance.now() - started);
   let first: number | undefined;

@@ -1,5 +1,4 @@
 import { once } from "node:events";
-import { constants, setPriority } from "node:os";
 import { GatelatchError, messageOf } from "../../base/errors.ts";
 import { Gatekeeper } from "../../gate/gatekeeper.ts";
 import { Operator } from "../../gate/operator.ts";
@@ -29,7 +28,6 @@ export type Jobs = ReturnType<typeof jobsOn>;
 /** Answers the parent's jobs, in order, until it goes. */
 export async function consoleReader(): Promise<void> {
   if (!process.send) throw new GatelatchError("bad_usage", "Only the console starts this. Run `gatelatch console`.");
-  setPriority(constants.priority.PRIORITY_LOW);
   const opening = Gatekeeper.open().then(jobsOn);
   let queue: Promise<unknown> = opening.catch(() => {});
   process.on("message", ({ job, input }: { job: keyof Jobs; input: never }) => {

@@ -70,7 +70,7 @@ function Value({ value }: { value: Json }) {
   if (typeof value !== "string") return <span class="literal">{writeJson(value)}</span>;
   const unclear = /^(?:|-?\d[\d.e+-]*|true|false|null|\[\]|\{\})$|^[\s"]|[ \t]$|^.*\n$/i.test(value);
   return (
-    <span class={unclear ? "quoted" : undefined}>
+    <span class={unclear && value.length <= BULKY ? "quoted" : undefined}>
       <LongText>{value}</LongText>
     </span>
   );

@@ -4,6 +4,7 @@ import { leavesOf } from "../../../base/json/leaves.ts";
 import type { CurrentFile, RequestView } from "../../../doors/console/protocol.ts";
 import { clockTime, span, toolName } from "../../kit/format.ts";
 import { Icon } from "../../kit/icon.tsx";
+import { MoreBelow } from "../../kit/more-below.tsx";
 import { Empty, Notice } from "../../kit/parts.tsx";
 import { misleads } from "../../text/pieces.ts";
 import { Message, Text } from "../../text/text.tsx";
@@ -63,6 +64,7 @@ export function Request({ id, waiting, paused, budgets, onAnswered }: RequestPro
         <Heading request={loaded.request} waiting={waiting} />
         {paused && <Notice>This run is paused. An approval takes effect only once it is resumed.</Notice>}
         <Particulars loaded={loaded} />
+        <MoreBelow />
       </div>
       <Answers request={loaded.request} waiting={waiting} onAnswered={onAnswered} />
     </article>
