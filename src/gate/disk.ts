@@ -13,6 +13,7 @@ import type { Disk, Entry } from "../engine/paths/disk.ts";
 import type { DiskFacts, DiskNeeds, Kind } from "../engine/paths/facts.ts";
 import { surveyDisk } from "../engine/paths/survey.ts";
 import { installedPlaces, platform } from "./installation.ts";
+import { inheritedTokenFiles } from "./remote/address.ts";
 
 const MAX_NAME_BYTES = 255;
 const MAX_IGNORE_BYTES = 200_000;
@@ -27,7 +28,11 @@ export interface OwnPlaces {
 export type Sightings = Map<string, Entry | undefined>;
 
 /** Answers a call's needs from this machine's file system. Nothing is kept between calls, since links change. */
-export function gatherDisk(needs: DiskNeeds, { stateFolder, tokenFiles = [] }: OwnPlaces, seen?: Sightings): DiskFacts {
+export function gatherDisk(
+  needs: DiskNeeds,
+  { stateFolder, tokenFiles = inheritedTokenFiles() }: OwnPlaces,
+  seen?: Sightings,
+): DiskFacts {
   const disk: Disk = {
     platform,
     home: homedir(),

@@ -57,7 +57,7 @@ export async function admitFor(
   caller: Caller,
   target: Target,
   call: Call,
-  { disk: facts, isPresent, wait, arrival, continuation, onHold }: Visit,
+  { disk: facts, isPresent, wait, arrival, continuation, echo, onHold }: Visit,
 ): Promise<ServedDecision | DiskWanted> {
   const gate = desk.openGate(caller, target) ?? (await desk.gate(caller, target));
   const disk = facts && new CallerDisk(facts);
@@ -66,6 +66,7 @@ export async function admitFor(
     wait: disk ? 0 : wait,
     arrival,
     continuation,
+    echo,
     onHold,
     readDisk: disk?.read ?? desk.readDisk,
     isWanted: () => !disk?.needs && isPresent(),
