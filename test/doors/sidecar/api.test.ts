@@ -36,7 +36,7 @@ describe("every route", () => {
     const pathsOf = (role) => guarded.filter(({ roles }) => roles.includes(role)).map(({ path }) => path.slice(4));
     const common = ["whoami", "watch", "openapi.json"];
     expect(pathsOf("supervisor")).toEqual(["join", "runs/{name}/heartbeat", ...common]);
-    const calls = ["admit", "check", "requests/{id}/wait", "outcomes", "refusals", "offers"];
+    const calls = ["admit", "check", "requests/{id}/wait", "outcomes", "refusals", "standing", "offers"];
     expect(pathsOf("workload")).toEqual([...calls, "join", "runs/{name}/children", ...common]);
   });
 
@@ -70,6 +70,7 @@ describe("every route", () => {
     await post(agent, "/v1/check", { tool: "wipe" });
     await post(agent, "/v1/refusals", { tool: "x", problem: "y" });
     await post(agent, "/v1/offers", { tools: ["read"] });
+    await post(agent, "/v1/standing", { tool: "read" });
     await post(agent, "/v1/join", {});
     await post(agent, "/v1/runs/{name}/children", { name: "helper" });
     await post(supervisor, "/v1/runs/{name}/heartbeat");

@@ -40,6 +40,15 @@ test("the command writes a token to a new private file, and keeps it nowhere els
   }
 });
 
+test("a token file that the environment names is protected from a local gate's tools too", async () => {
+  const site = createSite({ tools });
+  const path = join(site.workspace, "agent.txt");
+  const input = JSON.stringify({ tool: "read", args: { path } });
+  const check = async (more) => (await site.run(["check", "-"], { input, env: { ...site.env, ...more } })).stdout;
+  expect(await check({})).not.toContain("gate_protected");
+  expect(await check({ GATELATCH_TOKEN_FILE: path })).toContain("gate_protected");
+});
+
 test("a workload reaches its run and that run's descendants, and nothing else", async () => {
   const { agent, issue, operator } = await createSidecar({ tools });
   const other = await issue("workload", "other");
