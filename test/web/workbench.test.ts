@@ -41,7 +41,7 @@ tools:
     args: { amount: { type: integer }, memo: { type: string, pattern: "^[a-z]+$" } }
     rules: [{ when: args.amount > 50, action: ask }]
     spend: { daily: args.amount }
-paths: { read: [.], write: [out] }
+paths: { read: [$PROJECT], write: [out] }
 shell: { deny: [git push --force] }
 budgets: { daily: { limit: 100, per: day } }
 `;

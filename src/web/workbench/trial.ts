@@ -65,6 +65,7 @@ async function tryPolicy(text: string, folder: string): Promise<{ policy?: Polic
   try {
     const policy = await compilePolicy(
       await readPolicy({ text, name: NAME, folder, path: `${folder}/${NAME}` }, noOtherFiles),
+      [{ folder, tooWide: false }],
     );
     const notes = [...(await lintTools(policy)), ...lintHosts(policy)].map(
       ({ rule, message }): Note => ({ line: lineOfRule(rule) ?? 1, tone: "plain", label: "warning", message }),
