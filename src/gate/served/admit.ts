@@ -67,7 +67,6 @@ export async function admitFor(
     arrival,
     continuation,
     echo,
-    echo,
     onHold,
     readDisk: disk?.read ?? desk.readDisk,
     isWanted: () => !disk?.needs && isPresent(),
