@@ -17,6 +17,8 @@ interface ProxyOptions extends Partial<ListenSettings> {
   server?: string;
   url?: string;
   header?: string[];
+  headerEnv?: string[];
+  followRoots?: boolean;
 }
 
 interface Target {
@@ -48,17 +50,18 @@ function usage(message: string): GatelatchError {
   return new GatelatchError("bad_usage", message);
 }
 
-async function targetOf(words: string[], { url, header }: ProxyOptions): Promise<Target> {
+async function targetOf(words: string[], { url, header: lines = [], headerEnv = [] }: ProxyOptions): Promise<Target> {
+  const header = [...lines, ...headerEnv];
   const [command, ...args] = words;
   if (url === undefined) {
     if (command === undefined) throw usage("Name a server: its command after `--`, or its address with --url.");
-    if (header) throw usage("--header needs --url. A stdio server takes credentials from its environment.");
+    if (header.length > 0) throw usage("--header needs --url. A stdio server takes credentials from its environment.");
     const identity = JSON.stringify([process.cwd(), words]);
     return { connect: childServer(command, args), words, label: labelOf(words), identity };
   }
   if (command !== undefined) throw usage("Give a command or --url, not both. Put each --header in single quotes.");
   const { remoteServer } = await import("../../doors/mcp-http/remote/connect.ts");
-  const { connect, href, hostname } = remoteServer(url, header ?? [], stateFolder());
+  const { connect, href, hostname } = remoteServer(url, header, stateFolder());
   const label = /^[\w.-]{1,48}$/.test(hostname) ? hostname : "mcp";
   // Hashed, because either may hold a secret.
   return { connect, words: [href], label, identity: sha256(JSON.stringify([href, header])) };
@@ -89,6 +92,6 @@ export async function proxy(commandLine: string[], options: ProxyOptions): Promi
     if (host && server !== undefined && options.listen === undefined) {
       await (await import("../../doors/hooks/presence.ts")).announceProxy(host, server);
     }
-    return serve({ gate, server, connect: target.connect });
+    return serve({ gate, server, connect: target.connect, followRoots: options.followRoots });
   });
 }

@@ -10,6 +10,13 @@ function between(least: number, most: number): (text: string) => number {
   };
 }
 
+/** Hosts expand a reference in a server's arguments themselves, which would put the secret on the command line. */
+function headerFromEnv(text: string, earlier: string[] = []): string[] {
+  const [, name, variable] = /^([\w-]+)=(\w+)$/.exec(text) ?? [];
+  if (!name) throw new InvalidArgumentError("Give a header and a variable, as in Authorization=MY_TOKEN.");
+  return [...earlier, `${name}: \${${variable}}`];
+}
+
 export function addDoors(program: Command): void {
   program
     .command("proxy")
@@ -35,6 +42,13 @@ export function addDoors(program: Command): void {
       // biome-ignore lint/suspicious/noTemplateCurlyInString: this is the option's own syntax
       "send 'Name: value' to --url; ${NAME} is read from the environment (repeatable)",
       (line: string, earlier: string[] = []) => [...earlier, line],
+    )
+    .option("--header-env <name=variable>", "send that variable's value as a header (repeatable)", headerFromEnv)
+    .addOption(
+      new Option(
+        "--follow-roots",
+        "judge relative paths from the client's first root, if the server asks for roots",
+      ).conflicts("listen"),
     )
     .option("--listen <address>", "serve Streamable HTTP, not stdio, at [HOST:]PORT or unix:PATH")
     .option("--listen-token-file <file>", "require the bearer token in this file, which is made if missing")

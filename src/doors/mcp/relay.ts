@@ -8,6 +8,7 @@ import { Lane, type Place } from "./lane.ts";
 import { type Line, Overlong } from "./lines.ts";
 import { RefusedTasks } from "./refused-tasks.ts";
 import { ERRORS, errorReply, interrupted, line, refusalReply, standInReply } from "./replies.ts";
+import { firstRoot } from "./roots.ts";
 import { continuationToken, outcomeOf, readReply, type ServerReply } from "./server-message.ts";
 import { ToolList } from "./tool-list.ts";
 
@@ -18,6 +19,8 @@ export interface RelayOptions {
   gate: RunGate;
   /** The server's name in the policy. */
   server: string | undefined;
+  /** The server starts relative paths at the client's first root, once it has been told any. */
+  followRoots?: boolean | undefined;
   /** Each takes whole lines, with their newlines. */
   toServer(lines: Buffer[]): void;
   toClient(lines: Buffer[]): void;
@@ -47,6 +50,7 @@ export class Relay {
   private readonly refusedTasks = new RefusedTasks();
   private readonly exchanges = new Map<IdKey, Exchange>();
   private openLists = 0;
+  private root: string | undefined;
   private stopped: Decision | undefined;
 
   constructor(options: RelayOptions) {
@@ -153,6 +157,7 @@ export class Relay {
   }
 
   private pass({ method, params, bytes }: ClientMessage): void {
+    if (this.options.followRoots && method === undefined) this.root = firstRoot(bytes) ?? this.root;
     const cancelled =
       method === "notifications/cancelled" && isId(params.requestId) && this.exchanges.get(keyOf(params.requestId));
     // A list stays open, because a reply that crosses the cancellation must still be filtered.
@@ -187,6 +192,7 @@ export class Relay {
 
   private admit(exchange: Exchange, { params, bytes }: ClientMessage, arrival: Arrival): void {
     const call = callOf(exchange.method, params, this.options.server);
+    if (this.root !== undefined) call.cwd = this.root;
     const { requestState, inputResponses } = params;
     const continues = requestState !== undefined || inputResponses !== undefined;
     const onHold = (decision: Decision) => {

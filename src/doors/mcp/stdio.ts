@@ -20,16 +20,18 @@ export interface ProxyParts {
   /** The server's name in the policy. */
   server: string | undefined;
   connect: Connect;
+  followRoots?: boolean | undefined;
 }
 
 /** Gates a server for the client on this process's stdio. Resolves, when either has gone, to an exit code. */
-export async function runStdioProxy({ gate, server, connect }: ProxyParts): Promise<number> {
+export async function runStdioProxy({ gate, server, connect, followRoots }: ProxyParts): Promise<number> {
   const stop = await gate.watchForStop();
   const fromClient = new Intake(process.stdin, MAX_CLIENT_MESSAGE);
   const fromServer: Feed = { pauseUntil: async (passed) => upstream?.output.pauseUntil(passed) };
   const relay: Relay = new Relay({
     gate,
     server,
+    followRoots,
     toServer: (lines) => upstream?.send(lines),
     toClient: writer(process.stdout, fromClient, fromServer),
     onHold: warnOfHold,
