@@ -134,6 +134,10 @@ export class LocalGate implements RunGate {
         const { request } = settlement.decision;
         if (settlement.counted) await sleep(TOGETHER + 2);
         if (request === undefined) return settlement;
+        if (settlement.opened) {
+          const sections = levels.flatMap(({ loaded }) => (loaded.error ? [] : loaded.policy.data.notify));
+          this.keeper.announce({ run: this.run, request: settlement.opened, shown: judged.shown, sections });
+        }
 
         hold ??= beginHold(settlement.decision, judged.limits?.approvals.wait ?? 0, options, this.closing.signal);
         const wait = hold ? hold.until - performance.now() : 0;

@@ -84,14 +84,16 @@ const WHAT_HAPPENED = {
   paused: "is paused",
 } as const;
 
-export function obstacleFinding({ code, run, reason }: Obstacle, own: Run): Finding {
+export function obstacleFinding(obstacle: Obstacle, own: Run): Finding {
+  const { code, run, reason } = obstacle;
+  const happened = "finished" in obstacle ? "has finished" : WHAT_HAPPENED[code];
   const subject = !run
     ? "Every run"
     : run.id === own.id
       ? `Run \`${run.name}\``
       : `This run's ancestor \`${run.name}\``;
   const outlook = code === "paused" ? "Nothing is allowed until the operator resumes it." : "Nothing more is allowed.";
-  return denial(code, "run", `${subject} ${WHAT_HAPPENED[code]}${reason ? ` (${reason})` : ""}. ${outlook}`);
+  return denial(code, "run", `${subject} ${happened}${reason ? ` (${reason})` : ""}. ${outlook}`);
 }
 
 /** The run in the lineage that has lost this tool, if one has. */

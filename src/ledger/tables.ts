@@ -49,7 +49,10 @@ export interface Run extends Chain {
   /** A supervised lease is renewed by heartbeats alone. */
   lease?: { length: number; renewedAt: number; supervised?: true } | undefined;
   deadline?: { from: number; at: number } | undefined;
-  ended?: (Act & { code: EndCode }) | undefined;
+  /** A run has `finished` if its supervisor gave up the lease. Nothing was held against it. */
+  ended?: (Act & { code: EndCode; finished?: true }) | undefined;
+  /** When each supervisor on this machine last sent a heartbeat. */
+  supervisors?: Record<string, number> | undefined;
   clipped: string[];
   /** Refusals of each tool since it was last allowed. */
   strikes: Streak[];

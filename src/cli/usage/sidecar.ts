@@ -5,7 +5,7 @@ import { duration, jsonOption, policyOption, port, reasonOption } from "../optio
 import { lazy } from "./lazy.ts";
 
 const THROUGH_A_SIDECAR = new Set(
-  "proxy hook pending approve reject revoke status pause resume clip kill restart log verify checkpoint incident prune".split(
+  "proxy hook supervise watch pending approve reject revoke status pause resume clip kill restart log verify checkpoint incident prune".split(
     " ",
   ),
 );
