@@ -1,5 +1,5 @@
 import type { WordPart } from "unbash";
-import { literal, NUMBER, type Value } from "./value.ts";
+import { NUMBER, type Value } from "./value.ts";
 
 /** A piece of a word: one unquoted character, text that is taken as it is, or something still to expand. */
 export type Atom = string | Value | WordPart;
@@ -21,21 +21,14 @@ export function expandBraces(atoms: readonly Atom[], spend: (work: number) => vo
     const [before, after] = [next.atoms.slice(0, group.open), next.atoms.slice(group.close + 1)];
     for (const choice of group.choices.reverse()) {
       spend(next.atoms.length + 20);
-      pending.push({ atoms: [...before, ...sealed(choice, spend), ...after], from: group.open });
+      pending.push({ atoms: [...before, ...choice, ...after], from: group.open });
     }
   }
   return done;
 }
 
-/** Bash expands each choice alone, so a brace that is left over in one pairs with nothing outside it. */
-function sealed(choice: Atom[], spend: (work: number) => void): Atom[] {
-  if (firstGroup(choice, 0, spend)) return choice;
-  return choice.map((atom) => (atom === "{" || atom === "}" ? literal(atom) : atom));
-}
-
 function firstGroup(atoms: readonly Atom[], from: number, spend: (work: number) => void) {
   for (let open = atoms.indexOf("{", from); open >= 0; open = atoms.indexOf("{", open + 1)) {
-    if (open === 0 && atoms[1] === "}") continue;
     const group = groupAt(atoms, open);
     spend((group?.close ?? atoms.length) - open);
     if (group) return group;
@@ -54,9 +47,9 @@ function groupAt(atoms: readonly Atom[], open: number): { open: number; close: n
       choices.push(atoms.slice(start, at));
       start = at + 1;
       if (atom === "}") return { open, close: at, choices };
-    } else if (atom === "}" && at - open < 64) {
+    } else if (atom === "}") {
       const run = sequence(atoms.slice(start, at));
-      if (run) return { open, close: at, choices: run };
+      return run && { open, close: at, choices: run };
     }
   }
   return undefined;

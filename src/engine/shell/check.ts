@@ -117,9 +117,9 @@ function judgeFiles(effects: Effects): ReturnType<Check> {
   const queries = needs.paths.slice(first);
   return (facts: Facts) => {
     finish(facts);
-    for (const [index, { path }] of queries.entries()) {
+    for (const [index, { path, operand }] of queries.entries()) {
       const doubt = facts.disk?.paths[first + index]?.doubt;
-      if (doubt !== undefined) effects.unclear(path, doubt);
+      if (doubt !== undefined) effects.unclear(operand?.listing ?? path, doubt);
     }
   };
 }

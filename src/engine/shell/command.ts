@@ -29,14 +29,13 @@ export function simpleCommand(shell: Shell, node: Command, start: World, piped: 
     const variable = words.length > 0 ? { value, exported: true } : { value };
     expansion.world = assign(effects, expansion.world, assignment.name, variable);
   }
-  const { world, secret } = expansion;
+  const { world } = expansion;
   if (words.length === 0) {
-    if (secret) effects.unclear(`$${secret}`, "seems to hold a secret. Pass it straight to the program that needs it.");
     return either(node.redirects.length > 0 ? [world, before] : [world]);
   }
 
   const body = world.functions.get(textOf(words[0]) ?? "");
-  const outcome = body ? shell.call(body, words, world) : execute(shell, words, { world, input, secret });
+  const outcome = body ? shell.call(body, words, world) : execute(shell, words, { world, input });
   const names = new Set(assignments.map(({ name }) => name));
   // Whether an assignment before a builtin or function outlasts it depends on the shell.
   const restore = (after: World) => keeping(after, (_, name) => !names.has(name));
@@ -44,8 +43,14 @@ export function simpleCommand(shell: Shell, node: Command, start: World, piped: 
     ok: outcome.ok.map(restore),
     // A command whose redirection fails is not run.
     failed: [...outcome.failed.map(restore), ...(node.redirects.length > 0 ? [before] : [])],
-    output: printsPlainly ? outcome.output : undefined,
+    output: printsPlainly ? outputOf(node, outcome.output) : undefined,
   };
+}
+
+/** A command whose input file is missing prints nothing. A count is then still nothing that the agent chose. */
+function outputOf({ redirects }: Command, output: Value | undefined): Value | undefined {
+  if (!redirects.some(({ type, operator }) => type === "Redirect" && operator.startsWith("<"))) return output;
+  return output?.kind === "number" ? { ...unknown(output.text), inherited: true } : undefined;
 }
 
 function assignedValue(expansion: Expansion, { name, value, index, append, text }: Assignment): Value {

@@ -6,7 +6,7 @@ import type { Location } from "../paths/facts.ts";
 import type { PathUse } from "../paths/judge.ts";
 import { quote } from "../paths/wording.ts";
 import type { Change, Operand, Sweep } from "./disk/queries.ts";
-import { baseName, HOME, patternOf, type Value, withTilde } from "./value.ts";
+import { baseName, patternOf, startsAtHome, type Value, withTilde } from "./value.ts";
 import type { World } from "./world.ts";
 
 /** What a program does with a path. With nothing set, it reads one file. */
@@ -114,6 +114,7 @@ export class Effects {
 
   private knownPath(value: Value, { folder, stranded }: World, access: Access): void {
     const path = spelling(value);
+    this.spend(1 + ((path.length + (folder?.length ?? 0)) >> 4) + (access.sweep?.filters.length ?? 0));
     const isAdrift = folder === undefined || (access.sweep !== undefined && folder.startsWith("."));
     if (isAdrift && !/^(?:[/~]|[A-Za-z]:)/.test(path)) {
       this.unclear(value.text, "starts at a folder that is only known once the command runs. Give the full path.");
@@ -133,18 +134,13 @@ export class Effects {
 
   private isNew(identity: unknown): boolean {
     const key = JSON.stringify(identity);
-    this.spend(key.length >> 4);
+
     return this.seen.size < this.seen.add(key).size;
   }
 }
 
 function spelling(value: Value): string {
   return withTilde(patternOf(value));
-}
-
-/** Whether the home folder, if it is there at all, is the whole first name. */
-function startsAtHome(text: string): boolean {
-  return !text.replace(/^\ufdd0(?:\ufdd0|(?=\/|$))/, "").includes(HOME);
 }
 
 function isDevice({ text }: Value, { write, link, receives }: Access): boolean {

@@ -6,11 +6,13 @@ const anyOf = (names: string) => new RegExp(`^(?:${names.trim().split(/\s+/).joi
 
 /** Variables that choose which code runs, how the shell reads words, or where a program connects. */
 const STEERING = `
-  \\w*PATH path cdpath fpath PATHEXT HOME PWD OLDPWD IFS ENV SHELL ZDOTDIR BASH\\w* SHELLOPTS GLOBIGNORE EXECIGNORE
+  (?!FILE|DIR)[A-Z]*PATH (?:NODE|GEM|LIBRARY|GCONV|COMPILER|\\w+_(?:CONFIG|EXEC|INCLUDE))_PATH LUA_C?PATH
+  path cdpath fpath PATHEXT HOME PWD OLDPWD IFS ENV SHELL ZDOTDIR BASH\\w* SHELLOPTS GLOBIGNORE EXECIGNORE
+  S?RANDOM SECONDS LINENO OPTIND HISTCMD
   PS[0-4] PROMPT\\w* HISTFILE POSIXLY_CORRECT (?:READ)?NULLCMD TMPDIR XDG_\\w+ GATELATCH_\\w+
   LD_\\w+ DYLD_\\w+ GLIBC_TUNABLES HOSTALIASES RES_OPTIONS OPENSSL_\\w+ SSL\\w+ \\w+_CA_(?:BUNDLE|CERTS)
   \\w*PAGER \\w*EDITOR VISUAL BROWSER LESS\\w* \\w*ASKPASS \\w+_RSH \\w+_(?:PROXY|proxy) GIT_\\w+ SSH_\\w+
-  \\w+_(?:OPTS|OPTIONS|ADDOPTS|PLUGINS|WRAPPER|RUNNER|LINKER|COMMAND|HOME) \\w*CONFIG(?:_FILE|_DIR)? WGETRC
+  \\w+_(?:OPTS|OPTIONS|ADDOPTS|PLUGINS|WRAPPER|RUNNER|LINKER|COMMAND|HOME) \\w+CONFIG(?:_FILE|_DIR)? WGETRC
   (?:npm_config|NPM_CONFIG|YARN|PNPM|COREPACK|PIP|UV|BUNDLE)_\\w+ DOCKER_HOST SIMPLE_BACKUP_SUFFIX
   PYTHON(?:HOME|STARTUP|INSPECT|USERBASE|BREAKPOINT|WARNINGS) PERL5?(?:OPT|LIB|DB) RUBY(?:OPT|LIB) LUA_INIT\\w*
   CC CXX LD AR RUSTC (?:MAKE|GO|RUST|C|CXX|LD)FLAGS MAKEFILES GOPROXY GOROOT GOTOOLCHAIN GZIP ZIPOPT UNZIP TAPE`;
@@ -19,7 +21,7 @@ const STEERING = `
 const HARMLESS = `
   \\w*PAGER=(?:cat)? \\w*EDITOR=(?:true|:) GIT_(?:AUTHOR|COMMITTER)_\\w+=.* GIT_(?:TERMINAL_PROMPT|OPTIONAL_LOCKS)=0
   NODE_OPTIONS=(?:--(?:max[-_]old[-_]space[-_]size=\\d+|no-warnings|enable-source-maps|experimental-vm-modules)\\s?)*
-  PYTHONWARNINGS=[a-z]+(?:::\\w+)?`;
+  ENV=\\w* PYTHONWARNINGS=[a-z]+(?:::\\w+)?`;
 
 let patterns: { steering: RegExp; harmless: RegExp } | undefined;
 
@@ -31,12 +33,6 @@ function steers(name: string, value: Value): boolean {
 
 export function isName(text: string | undefined): text is string {
   return text !== undefined && /^[A-Za-z_]\w*$/.test(text);
-}
-
-export function seemsSecret(name: string): boolean {
-  return /(?:^|_)(?:TOKEN|SECRET|PASSWORD|PASSWD|PASS|KEY|APIKEY|CREDENTIALS?)(?:_|$)|DATABASE_URL|PGPASSWORD/.test(
-    name,
-  );
 }
 
 /** Every way of setting a variable ends here. */

@@ -51,8 +51,9 @@ export function execute(shell: Shell, [first, ...words]: readonly Value[], launc
     guardOperatorCommands(effects, [literal(typed), ...words]);
     // It may do anything in its folder, so that folder at least must be one that the policy lets it see.
     if (!call.world.folder?.startsWith(".")) call.path(HERE);
-  } else if (launch.secret && call.standing === "routine") {
-    call.unclear(`may show \`$${launch.secret}\`, which seems to hold a secret. Leave that out.`);
+  } else if (call.standing === "routine") {
+    const secret = [...words, launch.input].find((value) => value?.secret)?.secret;
+    if (secret) call.unclear(`may show ${quote(`$${secret}`)}, which seems to hold a secret. Leave that out.`);
   }
 
   const isPermitted = call.standing === "transparent" || (call.standing === "routine" && policy.shell.routine);
@@ -80,7 +81,6 @@ function applyTable(call: Invocation, { program, args }: Level, isLast: boolean)
         (listed ? late && roles.includes("read") && !program.judge : isOpen && value.kind !== "unknown")
       )
         call.use("maybe", value);
-      else if (value && value.known === 0) call.use("text", value);
     }
   }
   if (roles.length > 0) {

@@ -47,7 +47,8 @@ export class Interpreter implements Shell {
 
   /** A function that is never called here may be called later, in a shell that lives on. */
   finish(): void {
-    for (const [node, world] of this.uncalled) this.run(node.body, { ...world, parameters: undefined });
+    for (const [node, world] of this.uncalled)
+      this.run(node.body, { ...world, parameters: undefined, inFunction: true });
   }
 
   nested<T>(step: () => T): T {
@@ -80,10 +81,13 @@ export class Interpreter implements Shell {
     this.uncalled.delete(node);
     this.calling.add(node);
     const parameters = [unknown("$0"), ...words.slice(1)];
-    const worlds = this.catchingJumps(() => worldsOf(this.run(node.body, { ...world, parameters })));
+    const worlds = this.catchingJumps(() => worldsOf(this.run(node.body, { ...world, parameters, inFunction: true })));
     this.calling.delete(node);
     const leave = (inner: World) =>
-      keeping({ ...inner, parameters: world.parameters }, ({ scoped }) => scoped !== "local");
+      keeping(
+        { ...inner, parameters: world.parameters, inFunction: world.inFunction },
+        ({ scoped }) => scoped !== "local",
+      );
     return either(worlds.map(leave));
   }
 

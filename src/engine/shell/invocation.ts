@@ -5,15 +5,14 @@ import { assign } from "./environment.ts";
 import type { WordRole } from "./options.ts";
 import type { Program } from "./program.ts";
 import type { Shell } from "./shell.ts";
-import { after, HERE, isReadable, literal, pathFrom, textOf, type Value } from "./value.ts";
+import { after, HERE, isReadable, literal, pathFrom, patternOf, textOf, type Value, withTilde } from "./value.ts";
 import { keeping, movedTo, type Outcome, type Variable, type World } from "./world.ts";
 
 /** Where and how a command starts. */
 export interface Launch {
   world: World;
   input?: Value | undefined;
-  /** An inherited variable among its words that seems to hold a secret. */
-  secret?: string | undefined;
+
   /** What runs it answers for it, so it needs no permission of its own. */
   covered?: boolean | undefined;
 }
@@ -117,16 +116,23 @@ export class Invocation {
 
   /** Follows text that the program hands to a new shell, which sees only exported variables. */
   script(text: Value, parameters?: readonly Value[]): Outcome {
-    const fresh = { ...keeping(this.world, ({ exported }) => exported), parameters, stack: [], functions: new Map() };
+    const fresh = {
+      ...keeping(this.world, ({ exported }) => exported),
+      parameters,
+      inFunction: false,
+      stack: [],
+      functions: new Map(),
+    };
     return this.shell.source(text, fresh);
   }
 
-  /** Follows a command that the program runs. `words` are the last of its own. */
+  /** Follows a command that the program runs. An `allow` entry that reaches into it covers it. */
   run(words: readonly Value[], launch: Partial<Launch> = {}): Outcome | undefined {
     if (words.length === 0) return undefined;
-    const isSpeltOut = this.allowedWords > this.words.length - words.length;
-    const { input, secret, covered } = this.launch;
-    const inner = { world: this.world, input, secret, covered: covered || isSpeltOut, ...launch };
+    const start = this.words.indexOf(words[0] as Value);
+    const isSpeltOut = start >= 0 && start < this.allowedWords;
+    const { input, covered } = this.launch;
+    const inner = { world: this.world, input, covered: covered || isSpeltOut, ...launch };
     return this.shell.nested(() => this.execute(this.shell, words, inner));
   }
 
@@ -136,7 +142,7 @@ export class Invocation {
     else if (value.kind !== "glob" || value.rest.includes("/")) this.path(value);
     else {
       const slash = value.text.lastIndexOf("/", value.known);
-      this.path(slash < 0 ? HERE : literal(value.text.slice(0, slash + 1)));
+      this.path(slash < 0 ? HERE : literal(value.text.slice(0, slash + 1)), { listing: withTilde(patternOf(value)) });
     }
   }
 
@@ -145,7 +151,8 @@ export class Invocation {
     const lead = /^(?:[\w.-]+=)?@?/.exec(word.text.slice(0, word.known))?.[0] ?? "";
     const value = after(word, lead.length);
     if (URL_START.test(value.text) && !/\s/.test(value.text)) this.reach("url", value);
-    else if (!isReadable(value)) this.path(value, { proof: "start" });
-    else if (value.text.length <= MAX_GUESSED && !/\n|^\/+$/.test(value.text)) this.path(value, { proof: "start" });
+    else if (!isReadable(value) || (value.text.length <= MAX_GUESSED && !/\n|^\/+$/.test(value.text))) {
+      this.path(value, { proof: "start" });
+    }
   }
 }

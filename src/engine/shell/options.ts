@@ -71,6 +71,7 @@ export class Arguments {
   private readonly table: Map<string, OptionSpec>;
   private readonly syntax: Syntax;
   private readonly ahead: Value[];
+  private readonly byNames = new Map<string, Option[]>();
 
   constructor(syntax: Syntax, words: readonly Value[]) {
     this.syntax = syntax;
@@ -100,7 +101,11 @@ export class Arguments {
   }
 
   all(...names: string[]): Option[] {
-    return this.options.filter((option) => names.some((name) => option.names.includes(name)));
+    const key = names.join(" ");
+    const found =
+      this.byNames.get(key) ?? this.options.filter((option) => names.some((name) => option.names.includes(name)));
+    this.byNames.set(key, found);
+    return found;
   }
 
   values(...names: string[]): Value[] {
@@ -148,7 +153,7 @@ export class Arguments {
   /** The next word, as an option's value. Of a pair, the second is the one with the role. */
   private next(spec: OptionSpec | undefined): Value | undefined {
     const taken = this.ahead.splice(spec?.takes === "pair" ? -2 : -1);
-    for (const word of taken) if (word.splits && word.kind === "unknown") this.computed.push(word);
+    for (const word of taken) if (word.splits || word.kind === "glob" || word.found) this.computed.push(word);
     return taken[0];
   }
 

@@ -27,7 +27,7 @@ export function allowForOwnWrites(effects: Effects): void {
   const made = writes
     .filter(({ path, removes }) => !removes && !hasWildcard(path))
     .map(({ path }) => unescapePattern(path));
-  const lists = uses.filter(({ path, operand }) => hasWildcard(path) || operand.sweep?.listed);
+  const lists = uses.filter(({ path, operand }) => hasWildcard(path) || operand.listing || operand.sweep?.listed);
   for (const splits of new Set(lists.map(({ operand }) => operand.splits))) {
     const odd = made.find((path) => nameDoubt(baseName(path), splits) ?? nameDoubt(`./${path}`, splits));
     if (odd !== undefined)

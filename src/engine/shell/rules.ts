@@ -141,9 +141,14 @@ function operandsFit(wanted: readonly Operand[], levels: readonly Level[]): Fit 
     }
     return true;
   };
+  const isAlias = (word: string, { text }: Value) =>
+    levels[0]?.program.subcommands?.some(
+      ({ names }) => names.startsWith(`${word} `) && names.split(" ").includes(text),
+    );
   // `HEAD:main` and `+main` name the branch `main`, and `left-pad@1` names the package.
   const names = (word: string, value: Value) =>
     sameWord(word, value) ||
+    isAlias(word, value) ||
     (value.kind === "literal" && value.text.replace(/^\+|^[^:]*:|refs\/heads\/|(?<=.)@[^@/]*$/g, "") === word);
   if (holds(names)) return "yes";
   const couldName = (word: string, value: Value) =>

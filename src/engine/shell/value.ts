@@ -27,8 +27,10 @@ export interface Value {
   /** It may become several words. */
   splits?: Splitting | undefined;
   found?: Found | undefined;
-  /** It is a variable that the command did not set, so the agent did not choose it. */
+  /** The agent did not choose it, as it did not choose a variable that was set before the command. */
   inherited?: boolean | undefined;
+  /** An inherited variable in it whose name says that it holds a secret. */
+  secret?: string | undefined;
 }
 
 export function literal(text: string): Value {
@@ -47,7 +49,7 @@ export function foundFiles(found: Found): Value {
   return { kind: "found", text: "{}", known: 0, rest: "*", found };
 }
 
-export const NUMBER: Value = { kind: "number", text: "0", known: 0, rest: "[0-9]*" };
+export const NUMBER: Value = { kind: "number", text: "0", known: 0, rest: "[-0-9]*" };
 export const EMPTY = literal("");
 /** What comes down a pipe, when nothing is known of it. */
 export const PIPED = unknown("(its input)");
@@ -76,9 +78,9 @@ export function join(a: Value, b: Value): Value {
   if (a.kind === "literal" && a.text === "") return b;
   const worst = KINDS[Math.max(KINDS.indexOf(a.kind), KINDS.indexOf(b.kind))] as Value["kind"];
   const kind = worst === "found" ? "unknown" : worst;
-  const [text, splits] = [a.text + b.text, a.splits ?? b.splits];
-  if (a.kind === "literal") return { kind, text, known: a.known + b.known, rest: b.rest, splits };
-  return { kind, text, known: a.known, rest: a.rest + patternOf(b), splits };
+  const both = { kind, text: a.text + b.text, splits: a.splits ?? b.splits, secret: a.secret ?? b.secret };
+  if (a.kind === "literal") return { ...both, known: a.known + b.known, rest: b.rest };
+  return { ...both, known: a.known, rest: a.rest + patternOf(b) };
 }
 
 export function joinWords(words: readonly Value[]): Value {
@@ -91,12 +93,18 @@ export function withTilde(text: string): string {
   return text.replaceAll(HOME + HOME, "~").replaceAll(HOME, "~");
 }
 
+/** Whether the home folder, if it is there at all, is the whole first name. */
+export function startsAtHome(text: string): boolean {
+  return !text.replace(/^\ufdd0(?:\ufdd0|(?=\/|$))/, "").includes(HOME);
+}
+
 export function baseName(path: string): string {
   return path.split(/[/\\]/).findLast(Boolean) ?? "";
 }
 
 /** Where a path leads from a folder, by spelling. Its `..` names are left for the disk to settle. */
 export function pathFrom(folder: string | undefined, path: string): string | undefined {
+  if (!startsAtHome(path)) return undefined;
   if (path.startsWith(HOME) || /^(?:\/|[A-Za-z]:[/\\])/.test(path)) return path;
   if (folder === undefined || path === "" || path === ".") return folder;
   return `${folder.replace(/\/$/, "")}/${path}`;

@@ -1,6 +1,6 @@
 import type { ArithmeticExpression, HereDoc, ParameterExpansionPart, ParsedScript, Word, WordPart } from "unbash";
 import { type Atom, expandBraces } from "./braces.ts";
-import { assign, isName, seemsSecret } from "./environment.ts";
+import { assign, isName } from "./environment.ts";
 import type { Shell } from "./shell.ts";
 import {
   EMPTY,
@@ -17,7 +17,9 @@ import {
 } from "./value.ts";
 import { variableOf, type World } from "./world.ts";
 
-const NEEDS_WORK = /[\\~{*?[]/;
+const NEEDS_WORK = /[\\~{*?[`(]/;
+/** What the parser should never leave in plain text. If it does, it has lost its way. */
+const UNPARSED = /`|[$<>]\(|\$[{[]/;
 const ASSIGNING = /^(?:[-+*/%&|^]|<<|>>)?=$|^(?:\+\+|--)$/;
 /** Arithmetic reads a name as an expression, and runs any command in its subscript. Digits and signs hold none. */
 const PLAIN_ARITHMETIC = /^(?:[\s\d+*/%()<>=!.,-]*|0x[\da-f]+|\d+#\w+)$/i;
@@ -26,8 +28,7 @@ const PLAIN_ARITHMETIC = /^(?:[\s\d+*/%()<>=!.,-]*|0x[\da-f]+|\d+#\w+)$/i;
 export class Expansion {
   /** Expanding can assign, as `$((i++))` does. */
   world: World;
-  /** An inherited variable that was expanded, and whose name says that it holds a secret. */
-  secret: string | undefined;
+
   /** Whether a command ran inside a word, where it may have taken some of the input. */
   ranCommand = false;
   private readonly shell: Shell;
@@ -43,7 +44,12 @@ export class Expansion {
     effects.spend(1 + (word.text.length >> 4));
     if (!word.parts && !NEEDS_WORK.test(word.text)) return [literal(word.value)];
     if (/^"\$(?:@|\{@\})"$/.test(word.text) && this.world.parameters) return this.world.parameters.slice(1);
-    return expandBraces(this.atoms(word), (work) => effects.spend(work)).flatMap((atoms) => this.split(atoms));
+    const spellings = expandBraces(this.atoms(word), (work) => effects.spend(work));
+    const words = spellings.flatMap((atoms) => this.split(atoms));
+    // Shells differ on braces that are left over beside a comma: Bash makes `../a` of `{../{a,b}}`.
+    const isDisputed =
+      spellings.some((atoms) => atoms.includes("{")) && (word.text.includes(",") || spellings.length > 1);
+    return isDisputed ? [{ ...unknown(word.text), splits: "words" }] : words;
   }
 
   /** A word that is neither split nor matched against files, such as an assignment's value. */
@@ -117,6 +123,7 @@ export class Expansion {
 
   private characters(text: string): Atom[] {
     this.shell.effects.spend(text.length);
+    if (UNPARSED.test(text.replace(/\\\n/g, "").replace(/\\./gs, "_"))) this.unreadable(text);
     const pieces = text.match(/\\.|./gsu) ?? [];
     return pieces.flatMap((piece) => (piece === "\\\n" ? [] : /^\\./s.test(piece) ? literal(piece.slice(1)) : piece));
   }
@@ -224,9 +231,7 @@ export class Expansion {
       const all = parameters && joinWords(parameters.slice(1));
       return all && name === "*" ? all : { ...unknown(`$${name}`), splits: "patterns" };
     }
-    const value = variableOf(this.world, name);
-    if (value.inherited && seemsSecret(name)) this.secret = name;
-    return value;
+    return variableOf(this.world, name);
   }
 
   private parameter({ parameter: name, prefix, index, operation, text }: ParameterExpansionPart): Value {
@@ -234,10 +239,14 @@ export class Expansion {
     if (index && !isAll) this.operand(this.single(index));
     if (name === "" || (prefix === "!" && !isAll) || operation?.type === "Unknown") return this.unreadable(text);
     if (prefix === "#") return NUMBER;
-    const { secret } = this;
+
     const value = this.variable(name);
-    const computed: Value = { ...unknown(text), splits: isAll || name === "@" ? "patterns" : undefined };
-    if (operation === undefined) return index && value !== NUMBER ? computed : value;
+    const computed: Value = {
+      ...unknown(text),
+      secret: value.secret,
+      splits: isAll || name === "@" ? "patterns" : undefined,
+    };
+    if (operation === undefined) return index ? { ...computed, inherited: value.inherited } : value;
     if (operation.type === "Transform" || operation.type === "Names") return this.unreadable(text);
     if (operation.type === "Slice") {
       for (const bound of [operation.offset, operation.length]) if (bound) this.operand(this.single(bound));
@@ -251,8 +260,8 @@ export class Expansion {
     }
     if (operation.type !== "Default") return computed;
     const { operator } = operation;
-    if (operator.endsWith("+")) this.secret = secret;
-    else if (textOf(value) && !index) return value;
+    if (operator.endsWith("+")) return { ...computed, secret: operand?.secret };
+    if (textOf(value) && !index) return value;
     if (operator.endsWith("=")) this.assign(name, computed);
     return { ...computed, inherited: value.inherited && /^\d*$/.test(textOf(operand) ?? "?") };
   }
@@ -261,7 +270,7 @@ export class Expansion {
     if (!script) return this.unreadable(text);
     const { output } = this.shell.script(script, this.world);
     this.ranCommand = true;
-    if (output === undefined || output.kind === "unknown") return unknown(text);
+    if (output === undefined || output.kind === "unknown") return { ...unknown(text), inherited: output?.inherited };
     if (output.kind !== "literal") return output;
     let end = output.text.length;
     while (output.text[end - 1] === "\n") end--;
@@ -277,7 +286,10 @@ export class Expansion {
 /** The result of an unquoted expansion, which the shell splits and matches against files. */
 function loose(value: Value, isWholeWord: boolean): Value {
   const isFiles = isWholeWord && (value.kind === "glob" || value.kind === "found");
-  return { ...(isFiles ? value : { ...unknown(value.text), inherited: value.inherited }), splits: "patterns" };
+  return {
+    ...(isFiles ? value : { ...unknown(value.text), inherited: value.inherited, secret: value.secret }),
+    splits: "patterns",
+  };
 }
 
 /** A variable that holds a matched file names no known file once more text is put to it. */

@@ -19,6 +19,7 @@ export interface World {
   functions: ReadonlyMap<string, FunctionNode>;
   /** `$0`, `$1` and so on, if they are known. */
   parameters: readonly Value[] | undefined;
+  inFunction: boolean;
   /** It is the world in which a `cd` failed. */
   stranded: boolean;
 }
@@ -31,13 +32,23 @@ export interface Outcome {
 }
 
 const MAX_WORLDS = 16;
-const NUMERIC = /^(?:[?$!#]|S?RANDOM|SECONDS|LINENO|BASHPID|PPID|E?UID|EPOCHSECONDS|PIPESTATUS)$/;
+const NUMERIC = /^[?$#]$/;
+const SECRET_NAME = /(?:^|_)(?:TOKEN|SECRET|PASS(?:WORD|WD)?|(?:API)?KEY|CREDENTIALS?)(?:_|$)|DATABASE_URL|PGPASSWORD/;
 /** The shell fills these from the command's own words and input. */
 const SET_BY_SHELL = /^(?:_|REPLY|MAPFILE|OPTARG|FUNCNAME|DIRSTACK|BASH_\w+|PWD|OLDPWD|[\d@*]+)$/;
 
 export function startingWorld(folder: string | undefined): World {
   const [variables, functions] = [new Map(), new Map()];
-  return { folder, previous: undefined, stack: [], variables, functions, parameters: undefined, stranded: false };
+  return {
+    folder,
+    previous: undefined,
+    stack: [],
+    variables,
+    functions,
+    parameters: undefined,
+    inFunction: false,
+    stranded: false,
+  };
 }
 
 export function either(worlds: readonly World[], output?: Value): Outcome {
@@ -56,7 +67,11 @@ export function variableOf(world: World, name: string): Value {
   if (name === "HOME") return literal(HOME);
   const folder = name === "PWD" ? world.folder : name === "OLDPWD" ? world.previous : undefined;
   if (folder !== undefined && !folder.startsWith(".")) return literal(folder);
-  return { ...unknown(`$${name}`), inherited: !SET_BY_SHELL.test(name) };
+  return {
+    ...unknown(`$${name}`),
+    inherited: !SET_BY_SHELL.test(name),
+    secret: SECRET_NAME.test(name) ? name : undefined,
+  };
 }
 
 function parameter({ parameters }: World, index: number): Value | undefined {
@@ -76,7 +91,7 @@ export function keeping(world: World, test: (variable: Variable, name: string) =
   if ([...world.variables].every(([name, variable]) => test(variable, name))) return world;
   const variables = new Map<string, Variable>();
   for (const [name, variable] of world.variables) {
-    variables.set(name, test(variable, name) ? variable : { ...variable, value: unknown(`$${name}`) });
+    variables.set(name, test(variable, name) ? variable : { value: unknown(`$${name}`), scoped: variable.scoped });
   }
   return { ...world, variables };
 }

@@ -38,8 +38,11 @@ export function resolveOperand(
   for (const folder of foldersOf(walker, base)) {
     const follow = (path: string) => resolvePath(walker, path, folder, false);
     const here = follow(".").trails[0]?.end;
-    const matches = hasWildcard(pattern) ? expand(walker, pattern, operand, (path) => follow(path).trails[0]?.end) : [];
-    for (const match of matches) expanded.doubt ??= nameDoubt(match, operand.splits);
+    const matchesOf = (each = "") =>
+      hasWildcard(each) ? expand(walker, each, operand, (path) => follow(path).trails[0]?.end) : [];
+    const matches = matchesOf(pattern);
+    for (const match of [...matches, ...matchesOf(operand.listing)])
+      expanded.doubt ??= nameDoubt(match, operand.splits);
     for (const word of new Set([typed, ...matches])) {
       if (proof && !isProven(walker, word, folder, proof)) continue;
       let spelt = word;

@@ -41,6 +41,8 @@ export interface Operand {
   within?: string | undefined;
   /** If nothing is at the path, it was no path, and the program sweeps its own folder. */
   orHere?: boolean | undefined;
+  /** A pattern for names in it that are handed to the program, which does not open them. */
+  listing?: string | undefined;
   /** Git looks for its settings from here upwards. */
   repository?: boolean | undefined;
   /** How many of the call's changes may come before it. Default: all. */

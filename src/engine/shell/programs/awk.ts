@@ -32,6 +32,11 @@ function outputsOf(text: string): string[] | undefined {
   return files;
 }
 
+function endsInClass(pattern: string): boolean {
+  const bare = pattern.replace(/\\./g, "");
+  return bare.lastIndexOf("[") > bare.lastIndexOf("]");
+}
+
 function tokensOf(text: string): string[] | undefined {
   const tokens: string[] = [];
   for (let at = 0; at < text.length; ) {
@@ -42,7 +47,7 @@ function tokensOf(text: string): string[] | undefined {
     // Awks disagree on a slash in these places, so nothing may hang on it.
     const isDisputed = divides
       ? /^(?:\)|\+\+|--|length)$/.test(last) && /["#;{}]/.test(pattern ?? "")
-      : /\[[^\]]*$/.test(pattern?.replace(/\\./g, "") ?? "");
+      : endsInClass(pattern ?? "");
     const token = (!divides && pattern) || (TOKEN.exec(text)?.[0] as string);
     if (isDisputed || token === '"' || (token === "/" && !divides)) return undefined;
     at += token.length;

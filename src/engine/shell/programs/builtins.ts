@@ -1,7 +1,18 @@
 import type { Invocation } from "../invocation.ts";
 import type { Arguments } from "../options.ts";
 import type { Program } from "../program.ts";
-import { after, EMPTY, joinWords, literal, NUMBER, pathFrom, textOf, unknown, type Value } from "../value.ts";
+import {
+  after,
+  EMPTY,
+  isReadable,
+  joinWords,
+  literal,
+  NUMBER,
+  pathFrom,
+  textOf,
+  unknown,
+  type Value,
+} from "../value.ts";
 import { Expansion } from "../words.ts";
 import { keeping, movedTo, variableOf, type World } from "../world.ts";
 
@@ -9,6 +20,14 @@ const SHELL_OWN = { standing: "transparent", builtin: true } as const;
 /** Options of `set` and of a new shell that change nothing about what a command reaches. */
 const CALM_SETTING =
   /^(?:[-+][euxvfnmhBCETPa]*o?|errexit|errtrace|nounset|pipefail|xtrace|verbose|noglob|noclobber|monitor|allexport)$/;
+
+/** A script that is handed to a shell needs a rule, and meets the entries that name it as a program. */
+export function runScriptFile(call: Invocation, [file, ...words]: readonly Value[]): void {
+  call.needsPermission();
+  call.subject = textOf(file);
+  if (file) call.path(file);
+  if (file) call.run([file, ...words], { covered: true });
+}
 
 export function isCalmSetting(word: Value): boolean {
   return word.kind === "literal" && CALM_SETTING.test(word.text) && !/^\+.*B/.test(word.text);
@@ -77,7 +96,7 @@ function declare(call: Invocation, args: Arguments): void {
 
 /** Outside a function `local` fails, and leaves the variable as it was. */
 function localValue({ name, world }: Invocation, given: Value, isGiven: boolean): Value {
-  return isGiven && name === "local" && world.parameters?.[0]?.text === "$0" ? given : unknown(given.text);
+  return isGiven && name === "local" && world.inFunction ? given : unknown(given.text);
 }
 
 function fill(call: Invocation, names: readonly Value[], value?: Value): void {
@@ -104,7 +123,7 @@ function set(call: Invocation): void {
 }
 
 function withParameters(world: World, words: readonly Value[] | undefined): World {
-  return { ...world, parameters: words && [world.parameters?.[0] ?? unknown("0"), ...words] };
+  return { ...world, parameters: words && [world.parameters?.[0] ?? unknown("$0"), ...words] };
 }
 
 /** `test -v 'a[$(…)]'` runs the command in the subscript. */
@@ -168,7 +187,8 @@ export const BUILTINS: readonly Program[] = [
     judge(call, args) {
       if (args.operands.some(({ text }) => call.world.functions.has(text)))
         call.unclear("removes a function. Leave that out.");
-      if (!args.has("-f")) fill(call, args.operands);
+      for (const { text } of args.has("-f") ? [] : args.operands)
+        call.assign(text, { value: unknown(`$${text}`), exported: false });
     },
     passes: ["unset DEBUG"],
     asks: ["unset PATH", "unset 'a[$(id)]'"],
@@ -189,7 +209,17 @@ export const BUILTINS: readonly Program[] = [
     passes: ["mapfile -t lines < src/a.ts"],
     asks: ["mapfile -C id lines < src/a.ts"],
   },
-  { names: "wait", ...SHELL_OWN, options: "-p=unclear", passes: ["sleep 1 & wait $!"] },
+  {
+    names: "wait",
+    ...SHELL_OWN,
+    raw: true,
+    judge(call) {
+      if (call.words.every((word) => word.inherited || (isReadable(word) && /^(?:%?\d+|-n)$/.test(word.text)))) return;
+      call.unclear("may set a variable. Give it only the numbers of processes.");
+    },
+    passes: ["sleep 1 & p=$!; wait $p"],
+    asks: ["wait -p PATH"],
+  },
   {
     names: "set",
     ...SHELL_OWN,
@@ -260,10 +290,10 @@ export const BUILTINS: readonly Program[] = [
     names: "source .",
     builtin: true,
     stops: true,
-    operands: "read maybe",
-    judge(call, { operands: [file] }) {
+    judge(call, { operands }) {
+      const [file] = operands;
       if (!file || file.text.startsWith("/dev/")) call.unclear("runs commands that cannot be seen. Write them out.");
-      call.subject = textOf(file);
+      else runScriptFile(call, operands);
       call.world = keeping(call.world, () => false);
     },
     asks: ["source out/old.txt", ". <(cat out/old.txt)"],

@@ -69,9 +69,10 @@ function readTerms(call: Invocation, words: readonly Value[]): Term[] {
     const own = words.slice(start, at);
     if (RUNS.test(name)) at++;
     // Such a word could end a command, or bring more of the expression with it.
-    if (own.some((word) => word.kind === "unknown" && (word.splits || (RUNS.test(name) && word.known === 0)))) {
+    if (own.some((word) => word.splits || (RUNS.test(name) && word.kind !== "literal" && word.known === 0))) {
       call.unclear("has a word that is only known once the command runs. Write it out.");
     }
+    for (const word of RUNS.test(name) ? [] : own) if (word.kind === "glob") call.use("name", word);
     if (own[0] && WRITES.test(name)) call.path(own[0], { write: true });
     terms.push({ name, words: own });
   }

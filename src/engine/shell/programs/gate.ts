@@ -6,7 +6,7 @@ import { literal, textOf, type Value } from "../value.ts";
 /** Its commands that only report. Any other, including one added later, is the operator's. */
 const REPORTS = "status pending log verify incident check lint test help";
 const OPERATOR_ACTS =
-  /^(?:approve|reject|revoke|grant|pause|resume|clip|kill|restart|prune|checkpoint|credential|console|watch|setup|serve|proxy|hook|init|pins|learn)$/;
+  /^(?:approve|reject|revoke|grant|pause|resume|clip|kill|restart|prune|checkpoint|credential|console|watch|setup|serve|console|proxy|hook|init|pins|learn)$/;
 
 function refuse(effects: Effects, words: readonly Value[]): void {
   const part = effects.show(
@@ -25,16 +25,16 @@ export function guardOperatorCommands(effects: Effects, words: readonly Value[])
     /\bgatelatch(?:@[^/\\]*)?[/\\].*\.[cm]?[jt]s$|^\$\(.*\bgatelatch\)$/i.test(text);
   const at = words.findIndex((word) => word.text.length < 4096 && isGate(word));
   if (at < 0) return;
-  const next = words.slice(at + 1).find(({ text }) => !text.startsWith("-"));
+
   const isKilled = /^(?:pkill|killall)$/.test(programName(words[0]?.text ?? ""));
-  if (isKilled || (next && OPERATOR_ACTS.test(next.text))) refuse(effects, words);
+  if (isKilled || words.slice(at + 1).some(({ text }) => OPERATOR_ACTS.test(text))) refuse(effects, words);
 }
 
 export const GATE: Program = {
   names: "gatelatch",
   standing: "routine",
   exact: true,
-  options: "--policy=read --hosts=read --run= --tool= -h|--help -V|--version",
+  options: "--policy=read --hosts=read --run= --tool= --json -h|--help -V|--version",
   judge(call, args) {
     const [command, ...operands] = args.operands;
     const name = textOf(command) ?? "";

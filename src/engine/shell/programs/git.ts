@@ -3,7 +3,7 @@ import { shellQuote } from "../effects.ts";
 import type { Invocation } from "../invocation.ts";
 import type { Arguments } from "../options.ts";
 import type { Program } from "../program.ts";
-import { after, HERE, HOME, joinWords, literal, textOf, type Value } from "../value.ts";
+import { after, glob, HERE, HOME, joinWords, literal, textOf, type Value } from "../value.ts";
 import { move, remove } from "./editors.ts";
 import { namesIn } from "./searchers.ts";
 
@@ -101,7 +101,11 @@ function readsAs(words: RegExp): Pick<Program, "standing" | "judge"> {
   return {
     standing: "routine",
     judge(call, args) {
-      if (!words.test(args.operands[0]?.text ?? "")) call.needsPermission();
+      // With an option first, `git stash` takes the word for a path.
+      const isFirst =
+        args.beforeDashes !== 0 &&
+        args.options.every(({ late, typed }) => late || /^-(?:v|-verbose|n|\d)$/.test(typed));
+      if (!isFirst || !words.test(args.operands[0]?.text ?? "")) call.needsPermission();
       for (const word of args.operands.slice(1)) reachIfRemote(call, word) || call.use("maybe", word);
     },
   };
@@ -179,7 +183,7 @@ const SUBCOMMANDS: readonly Program[] = [
     "status",
     "ls-tree",
     "describe",
-    "merge-base",
+
     "show-ref",
     "for-each-ref",
     "name-rev",
@@ -189,6 +193,14 @@ const SUBCOMMANDS: readonly Program[] = [
     "version",
     "rev-parse",
   ].map((names): Program => ({ names, standing: "routine", operands: "text" })),
+  {
+    names: "merge-base",
+    standing: "routine",
+    operands: "text",
+    judge(call, args) {
+      if (args.options.length === 0) call.output = glob(`${"[0-9a-f]".repeat(12)}*`);
+    },
+  },
   {
     names: "ls-files",
     standing: "routine",
@@ -315,6 +327,7 @@ export const GIT: Program = {
     "git -C src --no-pager log --oneline -n 5 -- a.ts",
     "git -c color.ui=never diff HEAD~1..HEAD -- '*.ts'",
     "git show HEAD:src/a.ts",
+    "git diff $(git merge-base HEAD main)",
     "git branch -avv; git tag -l 'v*'; git remote -v; git stash list; git config user.name",
     "git grep x src",
     "git grep x -- ':!*.env' ':!*.pem'",
@@ -328,6 +341,7 @@ export const GIT: Program = {
   asks: [
     "git branch -D old",
     "git stash",
+    "git stash -u list",
     "git -c core.pager=sh log",
     "git -c alias.x='!id' x",
     "git grep -Osh x src",

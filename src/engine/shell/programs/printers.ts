@@ -26,7 +26,10 @@ function printf(call: Invocation): void {
     call.assign(text, { value: unknown(`$${text}`) });
   } else if ((!isReadable(format) && format.known === 0) || /%[^a-zA-Z%]*n/.test(format.text.replaceAll("%%", ""))) {
     call.unclear("has a format that may set a variable. Start with a fixed one, such as `'%s'`.");
-  } else if (/%[^a-zA-Z%]*[diouxXefg*]/.test(format.text) && values.some(({ text }) => /\[.*[$`]/s.test(text))) {
+  } else if (
+    /%[^a-zA-Z%]*[diouxXefg*]/.test(format.text) &&
+    values.some(({ text }) => text.includes("[") && /[$`]/.test(text))
+  ) {
     call.unclear("formats text as a number, where the shell may run code in it. Use a number.");
   } else if (/^%s(?:\\n)?$/.test(format.text) && values.length === 1) call.output = joinWords(values);
   else if (format.kind === "literal" && !/[%\\]/.test(format.text)) call.output = format;
@@ -35,7 +38,8 @@ function printf(call: Invocation): void {
 function date(call: Invocation, args: Arguments): void {
   const [format, second] = args.operands;
   if (format && (second || !format.text.startsWith("+"))) call.needsPermission();
-  else if (/^\+%[YymdHMSsFj](?:%[YymdHMSsFjN]|[\w-])*$/.test(textOf(format) ?? "")) call.output = NUMBER;
+  else if (args.hasOnly("-u") && /^\+%[YymdHMSsFj](?:%[YymdHMSsFj]|[_-])*$/.test(textOf(format) ?? ""))
+    call.output = NUMBER;
 }
 
 function makeTemporary(call: Invocation, args: Arguments): void {
@@ -72,7 +76,7 @@ export const PRINTERS: readonly Program[] = [
     ...ROUTINE,
     operands: "text",
     judge(call) {
-      call.output = variableOf(call.world, "PWD");
+      if (call.words.every(({ text }) => text === "-L" || text === "-P")) call.output = variableOf(call.world, "PWD");
     },
     passes: ['cat "$(pwd)/src/a.ts"'],
   },
@@ -82,7 +86,7 @@ export const PRINTERS: readonly Program[] = [
     raw: true,
     judge(call) {
       const path = call.words.length === 1 ? textOf(call.words[0]) : undefined;
-      if (path === undefined || !/^[^-].*[^/]$/.test(path) || path.includes("\\")) return;
+      if (path === undefined || !/^[^-].*[^/]$/.test(path) || /\\|\ufdd0[^/]*$/.test(path)) return;
       const slash = path.lastIndexOf("/");
       call.output = literal(call.name === "basename" ? baseName(path) : slash < 0 ? "." : path.slice(0, slash) || "/");
     },
@@ -94,7 +98,10 @@ export const PRINTERS: readonly Program[] = [
     ...ROUTINE,
     raw: true,
     judge(call) {
-      if (call.words.every((word) => isReadable(word) && /^\d+$/.test(word.text))) call.output = NUMBER;
+      const bounds = call.words.map((word) => Number(/^\d{1,9}$/.exec(textOf(word) ?? "")?.[0]));
+      const [low = 1, high = 0] = bounds.length === 1 ? [1, ...bounds] : bounds;
+      // An empty range prints nothing at all.
+      if (call.name === "nproc" ? bounds.length === 0 : bounds.length < 3 && low <= high) call.output = NUMBER;
     },
     passes: ["for i in $(seq 3); do echo $((i * 2)); done"],
   },

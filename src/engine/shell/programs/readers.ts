@@ -33,7 +33,7 @@ function jq(call: Invocation, args: Arguments): void {
   const [filter, ...files] = args.operands;
   const isFromFile = args.has("-f");
   // These print the environment, or load other files.
-  const reachesOut = /(?<![.\w"$])(?:env|import|include|load\w*|strenv|eval)\b(?!\s*:)|\$ENV\b/;
+  const reachesOut = /(?<![.\w"$])(?:env|import|include|load\w*|strenv|eval)\b(?!\s*:)|\$\s*ENV\b/;
   if (isFromFile || filter?.kind === "unknown" || reachesOut.test(filter?.text ?? "")) call.needsPermission();
   if (filter) call.use(isFromFile ? "read" : "text", filter);
   for (const file of files) call.use(args.has("-i") ? "write" : args.has("--args") ? "maybe" : "read", file);
@@ -80,10 +80,20 @@ export const READERS: readonly Program[] = [
   { names: "join", ...READS, options: "-t= -e= -o= -a= -v= -j= -1= -2=", passes: ["join -t / src/a.ts out/old.txt"] },
   { names: "column tac", ...READS, options: "-s|--separator=", passes: ["column -t -s / src/a.ts"] },
   {
-    names: "comm cmp rev fold fmt expand unexpand pr od strings zcat bzcat xzcat more cksum",
+    names: "comm cmp rev fold fmt expand unexpand pr od zcat bzcat xzcat more cksum",
     ...READS,
     passes: ["od -c src/a.ts"],
     refuses: ["rev .env"],
+  },
+  {
+    names: "strings",
+    ...READS,
+    judge(call, { operands }) {
+      if (operands.some(({ text }) => text.startsWith("@")))
+        call.unclear("takes its options from a file. Write them out.");
+    },
+    passes: ["strings src/a.ts"],
+    asks: ["strings @out/old.txt"],
   },
   { names: "hexdump", ...READS, options: "-e= -n= -s= -f=read", passes: ["hexdump -C src/a.ts"] },
   {

@@ -116,8 +116,8 @@ function sed(call: Invocation, args: Arguments): void {
   const operands = [...args.operands];
   const [inPlace] = args.all("-i");
   // BSD's `-i` takes the next word as a suffix. No script is empty or starts with a dot.
-  const isSeparate = inPlace && !inPlace.value && /^(?:\.\w+)?$/.test(operands[0]?.text ?? "-") && !args.has("-e");
-  const suffixes = isSeparate ? operands.splice(0, 1) : args.values("-i");
+  const isSeparate = inPlace && !inPlace.value && /^(?:\.\w+)?$/.test(operands[0]?.text ?? "-");
+  const suffixes = isSeparate ? (args.has("-e") ? operands.slice(0, 1) : operands.splice(0, 1)) : args.values("-i");
   if (args.has("--help", "--version")) return;
   judgeScript(call, args.has("-e", "-f") ? args.values("-e") : operands.splice(0, 1));
   for (const file of operands) call.use(inPlace ? "write" : "read", file);

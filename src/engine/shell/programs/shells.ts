@@ -1,7 +1,7 @@
 import type { Invocation } from "../invocation.ts";
 import type { Program } from "../program.ts";
-import { literal, PIPED, textOf, type Value } from "../value.ts";
-import { isCalmSetting } from "./builtins.ts";
+import { literal, PIPED, type Value } from "../value.ts";
+import { isCalmSetting, runScriptFile } from "./builtins.ts";
 
 const CALM_LONG = /^--(?:login|noprofile|norc|verbose)$/;
 
@@ -14,25 +14,18 @@ function startShell(call: Invocation): void {
     if (word.text === "--version" || word.text === "--help") return;
     if (CALM_LONG.test(word.text)) continue;
     letters += word.text.startsWith("--") ? "" : word.text;
-    const settings = [{ ...word, text: word.text.replace(/(?<=^-\w*)[cls]/g, "") }];
+    const settings = [{ ...word, text: word.text.replace(/^-\w*/, (flags) => flags.replace(/[cls]/g, "")) }];
     if (/^.\w*[oO]|^--(?:rcfile|init-file)$/.test(word.text)) settings.push(ahead.pop() ?? literal(""));
     if (!settings.every(isCalmSetting))
       call.unclear("starts a shell with options that change what it runs. Leave them out.");
   }
   const [first, ...rest] = ahead.reverse();
   if (letters.includes("c")) {
-    if (first) call.output = call.script(first, rest.length > 0 ? rest : undefined).output;
-  } else if (first && !letters.includes("s") && !first.text.startsWith("/dev/")) runFile(call, first, rest);
+    if (first) call.script(first, rest.length > 0 ? rest : undefined);
+  } else if (first && !letters.includes("s") && !first.text.startsWith("/dev/")) runScriptFile(call, [first, ...rest]);
   else if (call.input && call.input !== PIPED && (!first || letters.includes("s") || first.text === "/dev/stdin"))
     runInput(call, call.input);
   else call.unclear("is a shell whose commands cannot be seen. Give them after `-c`.");
-}
-
-function runFile(call: Invocation, file: Value, words: readonly Value[]): void {
-  call.needsPermission();
-  call.subject = textOf(file);
-  call.path(file);
-  for (const word of words) call.use("maybe", word);
 }
 
 /** A command in the script can swallow some of it as input, and the shell then goes on from the middle of a line. */

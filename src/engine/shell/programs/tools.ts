@@ -1,7 +1,7 @@
 import type { Invocation } from "../invocation.ts";
 import type { Arguments } from "../options.ts";
 import { OTHER, type Program } from "../program.ts";
-import { literal, textOf } from "../value.ts";
+import { literal } from "../value.ts";
 
 /**
  * For a launcher that finds or fetches a program. Its own permission covers that program, whose words are
@@ -9,12 +9,8 @@ import { literal, textOf } from "../value.ts";
  */
 function launch(call: Invocation, args: Arguments): void {
   const { operands } = args;
-  call.subject = [
-    call.words.find((word) => !args.operands.includes(word) && !word.text.startsWith("-"))?.text,
-    textOf(operands[0]),
-  ]
-    .filter(Boolean)
-    .join(" ");
+  const before = call.words.slice(0, call.words.length - operands.length + 1).map(({ text }) => text);
+  call.subject = before.filter((text) => !text.startsWith("-")).join(" ");
   call.run(operands, { covered: true });
   // After an option that the table lacks, the first operand may be only that option's value.
   if (operands[0] && args.maybeValues.has(operands[0])) call.run(operands.slice(1), { covered: true });
@@ -74,9 +70,6 @@ export const TOOLS: readonly Program[] = [
   },
   {
     names: "python python2 python3 pypy3",
-    stops: true,
-    exact: true,
-    options: "-W= -X=",
     raw: true,
     judge(call) {
       const at = call.words.findIndex(({ text }) => !/^-[bBdEiIOqsSuv]+$/.test(text));

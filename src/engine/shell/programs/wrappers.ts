@@ -11,7 +11,6 @@ function run(call: Invocation, args: Arguments, words: readonly Value[] = args.o
   const odd = args.options.find(({ listed, typed }) => !listed && !/^(?:-\d|--help|--version)$/.test(typed));
   if (odd) call.unclear("has an option that the gate does not know, so the command in it is unclear. Leave that out.");
   call.outcome = call.run(words);
-  call.output = call.outcome?.output;
 }
 
 /** For a wrapper whose first operand is its own, such as a time limit. */
@@ -79,6 +78,8 @@ function xargs(call: Invocation, args: Arguments): void {
     }
   }
   if (mark === undefined) return;
+  if (replaced?.value && !textOf(replaced.value))
+    call.unclear("replaces text that is only known once it runs. Use `-I{}`.");
   const [only] = items;
   const item = only && items.length === 1 && only.kind !== "unknown" ? only : unknown(mark);
   runWith(command.map((word) => (word.text === mark ? item : withMark(word, mark))));
