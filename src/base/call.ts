@@ -7,6 +7,8 @@ export interface Call {
   server?: string | undefined;
   /** The absolute folder in which the tool resolves relative paths. */
   cwd?: string | undefined;
+  /** Other absolute folders in which the tool might resolve them. A relative path must pass from each of these too. */
+  roots?: readonly string[] | undefined;
   /** Supplied by trusted code, never by the model. An approval covers it. */
   context?: Json | undefined;
   /**

@@ -8,7 +8,7 @@ export class CallError extends Error {
   override name = "CallError";
 }
 
-const SETTING_KEYS = ["server", "cwd", "context"];
+const SETTING_KEYS = ["server", "cwd", "roots", "context"];
 const CALL_KEYS = ["name", "tool", "arguments", "args", ...SETTING_KEYS];
 const ENVELOPE_KEYS = ["jsonrpc", "id", "method", "params", "result", "error", ...SETTING_KEYS];
 const PARAMS_KEYS = ["name", "arguments", "uri", "requestState", "inputResponses"];
@@ -19,7 +19,7 @@ const ABSOLUTE = /^(?:[/\\]|[A-Za-z]:[/\\]|~(?:[/\\]|$))/;
 
 /**
  * The call in a `tools/call`, `resources/read` or `prompts/get` request, in `{ name, arguments }` or in
- * `{ tool, args }`, any of which may have `server`, `cwd` and `context`. Throws a `CallError`.
+ * `{ tool, args }`, any of which may have `server`, `cwd`, `roots` and `context`. Throws a `CallError`.
  */
 export function toCall(value: Json): Call {
   if (!isJsonObject(value)) throw new CallError('it is not an object such as `{ "name": "pay", "arguments": {} }`');
@@ -29,8 +29,24 @@ export function toCall(value: Json): Call {
   // A spread here would cost more than all the checks together.
   call.server = optionalText(value, "server");
   call.cwd = cwd;
+  call.roots = rootsOf(value);
   call.context = value.context;
   return call;
+}
+
+function rootsOf({ roots }: JsonObject): string[] | undefined {
+  if (roots === undefined) return undefined;
+  if (Array.isArray(roots) && roots.every((root) => typeof root === "string" && ABSOLUTE.test(root)))
+    return roots as string[];
+  throw new CallError("`roots` is not a list of folders' full paths");
+}
+
+/** What a well-formed `tools/call`, `resources/read` or `prompts/get` asks of the gate. */
+export function callOfRequest(method: string, params: JsonObject): Call {
+  if (method === "tools/call") return { tool: params.name as string, args: (params.arguments ?? {}) as JsonObject };
+  const args: JsonObject =
+    method === "resources/read" ? { uri: params.uri as string } : { prompt: params.name as string };
+  return { tool: method, args, builtIn: true };
 }
 
 function fromParts(parts: JsonObject): Call {
@@ -65,9 +81,7 @@ function fromRequest(request: JsonObject): Call {
   refuseSlips(params, PARAMS_KEYS);
   const inside = SETTING_KEYS.find((key) => key in params);
   if (inside) throw new CallError(`\`${inside}\` is inside \`params\`; put it beside \`params\``);
-  const args = argumentsOf(params, "arguments", PARAMS_KEYS);
-  if (method === "tools/call") return { tool: subject, args };
-  return { tool: method, args: method === "resources/read" ? { uri: subject } : { prompt: subject }, builtIn: true };
+  return callOfRequest(method, { ...params, arguments: argumentsOf(params, "arguments", PARAMS_KEYS) });
 }
 
 /** Other keys are labels. With no arguments in sight, though, any of them could be the arguments by another name. */

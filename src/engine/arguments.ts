@@ -64,6 +64,8 @@ function namesOf(tool: ToolRule): Names {
   return names;
 }
 
+const INHERITED = "would give a tool that copies its arguments fields that no rule has seen. Leave it out";
+
 /** Go's JSON reader ignores case, so it would take `Amount` for the `amount` that a rule looked at. */
 function isSpeltRight(value: Json, names: Names, at?: Place): boolean {
   let ok = true;
@@ -78,6 +80,7 @@ function isSpeltRight(value: Json, names: Names, at?: Place): boolean {
     const member = names.members.get(key);
     const meant = member ? undefined : names.byFold.get(foldKey(key));
     if (meant !== undefined) ok = at?.child(key)?.misspelt(meant) ?? false;
+    if (key === "__proto__" && !member) ok = at?.child(key)?.invalid(INHERITED) ?? false;
     if (member && !member.isEmpty) ok = isSpeltRight(value[key] as Json, member, at?.child(key)) && ok;
     if (names.any) ok = isSpeltRight(value[key] as Json, names.any, at?.child(key)) && ok;
   }

@@ -12,6 +12,7 @@ export class Field {
   readonly holder: JsonObject;
   readonly parent: Field | undefined;
   private readonly index: number | undefined;
+  private builtPath: string | undefined;
 
   constructor(value: Json, name: string, role: Role | undefined, holder: JsonObject, parent?: Field, index?: number) {
     this.value = value;
@@ -29,7 +30,8 @@ export class Field {
 
   /** Such as `args.files[2].path`. Built on demand, since only a violation needs it. */
   get path(): string {
-    return fieldPath(this.parent?.path ?? "args", this.index ?? this.name);
+    this.builtPath ??= fieldPath(this.parent?.path ?? "args", this.index ?? this.name);
+    return this.builtPath;
   }
 }
 

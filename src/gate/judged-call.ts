@@ -126,8 +126,10 @@ export class JudgedCall implements Entry {
   }
 
   fingerprint(): string {
-    const { tool, server, args, cwd, context } = this.call;
-    this.digest ??= sha256(canonicalJson({ run: this.run, upstream: this.upstream, server, tool, args, cwd, context }));
+    const { tool, server, args, cwd, roots, context } = this.call;
+    this.digest ??= sha256(
+      canonicalJson({ run: this.run, upstream: this.upstream, server, tool, args, cwd, roots, context }),
+    );
     return this.digest;
   }
 

@@ -104,12 +104,13 @@ describe("args", () => {
     expect((await toolWith({ args: { v } }))({ v: value }).found).toEqual(found);
   });
 
-  test("`constructor` and `__proto__` are ordinary keys", async () => {
+  test("`constructor` is an ordinary key, and nothing is read through `__proto__`", async () => {
     const tool = await toolWith({ args: { constructor: "text", toString: { role: "text", optional: true } } });
     expect(tool({ constructor: "a" }).found).toEqual([]);
     expect(tool('{"__proto__":{"constructor":"a"}}').found).toEqual([
       "argument_unknown args.__proto__",
       "argument_invalid args.constructor",
+      "argument_invalid args.__proto__",
     ]);
   });
 
@@ -123,6 +124,7 @@ describe("args", () => {
 describe("keys that differ only by case", () => {
   test.each([
     [deny("args.amount > 5"), { amount: 1, Amount: 900 }, "args.Amount"],
+    [deny("has(args.force)"), JSON.parse('{ "__proto__": { "force": true } }'), "args.__proto__"],
     [deny("has(args.force)"), { FORCE: true }, "args.FORCE"],
     [deny('"task" in args'), { "ta\u017f\u212a": 1 }, 'args["ta\u017f\u212a"]'],
     [deny('false && args["a b"] == 1'), { "A B": 1 }, 'args["A B"]'],

@@ -1,5 +1,4 @@
 import { isUtf8 } from "node:buffer";
-import type { Call } from "../../base/call.ts";
 import { JsonError, parseJson } from "../../base/json/parse.ts";
 import { isJsonObject, type Json, type JsonObject } from "../../base/json/value.ts";
 import { foldName } from "../../base/text.ts";
@@ -21,6 +20,8 @@ export interface ClientMessage {
   id: Id | undefined;
   params: JsonObject;
   gated: boolean;
+  /** Of a reply to the server. */
+  result?: Json | undefined;
 }
 
 export interface Unreadable {
@@ -84,7 +85,8 @@ function interpret(message: Json, bytes: Buffer): ClientMessage {
   if (!isJsonObject(message)) throw new Refusal("it is not a JSON object");
   refuseLookAlikes(message, envelopeLookAlike);
   const { method, id, params } = message;
-  if (method === undefined) return { bytes, method, id: undefined, params: NO_PARAMS, gated: false };
+  if (method === undefined)
+    return { bytes, method, id: undefined, params: NO_PARAMS, gated: false, result: message.result };
 
   if (typeof method !== "string") throw new Refusal("its `method` is not a string");
   if ("result" in message || "error" in message) throw new Refusal("it is both a request and a reply");
@@ -115,13 +117,4 @@ function refuseLookAlikes(object: JsonObject, lookAlike: (name: string) => strin
     const meant = lookAlike(key);
     if (meant) throw new Refusal(`one of its keys is another spelling of \`${meant}\``);
   }
-}
-
-/** What a gated request asks of the gate. */
-export function callOf(method: string, params: JsonObject, server: string | undefined): Call {
-  if (method === "tools/call")
-    return { tool: params.name as string, args: (params.arguments ?? {}) as JsonObject, server };
-  const args: JsonObject =
-    method === "resources/read" ? { uri: params.uri as string } : { prompt: params.name as string };
-  return { tool: method, args, server, builtIn: true };
 }

@@ -1,14 +1,15 @@
 import type { Decision } from "../../base/decision.ts";
 import { isJsonObject, type Json } from "../../base/json/value.ts";
+import { callOfRequest } from "../../base/to-call.ts";
 import type { Admission, Arrival, Outcome, RunGate } from "../../gate/run-gate.ts";
-import { type ClientMessage, callOf, readClientMessage, type Unreadable } from "./client-message.ts";
+import { type ClientMessage, readClientMessage, type Unreadable } from "./client-message.ts";
 import { Holds } from "./holds.ts";
 import { type Id, type IdKey, isId, keyOf, salvage } from "./ids.ts";
 import { Lane, type Place } from "./lane.ts";
 import { type Line, Overlong } from "./lines.ts";
 import { RefusedTasks } from "./refused-tasks.ts";
 import { ERRORS, errorReply, interrupted, line, refusalReply, standInReply } from "./replies.ts";
-import { firstRoot } from "./roots.ts";
+import { ClientRoots } from "./roots.ts";
 import { continuationToken, outcomeOf, readReply, type ServerReply } from "./server-message.ts";
 import { ToolList } from "./tool-list.ts";
 
@@ -49,13 +50,14 @@ export class Relay {
   private readonly holds = new Holds<Exchange>();
   private readonly refusedTasks = new RefusedTasks();
   private readonly exchanges = new Map<IdKey, Exchange>();
+  private readonly roots: ClientRoots;
   private openLists = 0;
-  private root: string | undefined;
   private stopped: Decision | undefined;
 
   constructor(options: RelayOptions) {
     this.options = options;
     this.gate = options.gate;
+    this.roots = new ClientRoots(options.followRoots === true);
     this.toServer = new Lane((lines) => {
       if (!this.stopped) options.toServer(lines);
     });
@@ -156,8 +158,8 @@ export class Relay {
     this.toClient.fill(place, errorReply(usable, code, problem, await this.gate.refuse("(unreadable)", problem)));
   }
 
-  private pass({ method, params, bytes }: ClientMessage): void {
-    if (this.options.followRoots && method === undefined) this.root = firstRoot(bytes) ?? this.root;
+  private pass({ method, params, bytes, result }: ClientMessage): void {
+    this.roots.note(result);
     const cancelled =
       method === "notifications/cancelled" && isId(params.requestId) && this.exchanges.get(keyOf(params.requestId));
     // A list stays open, because a reply that crosses the cancellation must still be filtered.
@@ -191,9 +193,11 @@ export class Relay {
   }
 
   private admit(exchange: Exchange, { params, bytes }: ClientMessage, arrival: Arrival): void {
-    const call = callOf(exchange.method, params, this.options.server);
-    if (this.root !== undefined) call.cwd = this.root;
+    const call = callOfRequest(exchange.method, params);
+    call.server = this.options.server;
     const { requestState, inputResponses } = params;
+    if (isJsonObject(inputResponses)) for (const answer of Object.values(inputResponses)) this.roots.note(answer);
+    this.roots.applyTo(call);
     const continues = requestState !== undefined || inputResponses !== undefined;
     const onHold = (decision: Decision) => {
       const signal = this.isOpen(exchange) ? this.holds.begin(exchange, bytes.length) : undefined;

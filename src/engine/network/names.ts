@@ -33,6 +33,8 @@ const KINDS: readonly [NameKind, RegExp][] = [
 const MAX_NAME = 64;
 
 export const kindOfName = remember((name): NameKind => {
+  // A key such as `/etc/hosts` or `src/server` names a file, and says nothing of its value.
+  if (name.includes("/") && !/url$/i.test(name)) return "other";
   const noun = foldName(name.slice(-MAX_NAME)).replace(/s?\d*(?:\[\])?$/, "");
   return KINDS.find(([, pattern]) => pattern.test(noun))?.[0] ?? "other";
 });

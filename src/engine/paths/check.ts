@@ -22,8 +22,16 @@ export const checkPaths: Check = (subject) => {
   const base = subject.call.cwd ?? subject.policy.paths.base;
   const uses: PathUse[] = [];
   for (const siblings of byHolder(found)) addUses(subject, siblings, base, uses);
+  if (subject.call.roots) addOtherStarts(subject.call.roots, base, uses);
   return judgePaths(subject, uses);
 };
+
+function addOtherStarts(roots: readonly string[], base: string | undefined, uses: PathUse[]): void {
+  const relative = uses.filter(({ path }) => !/^(?:[/\\]|[A-Za-z]:[/\\])/.test(path));
+  for (const root of roots) {
+    if (root !== base && uses.length <= MAX_PATHS) for (const use of relative) uses.push({ ...use, base: root });
+  }
+}
 
 function findPaths(subject: Subject): Found[] | undefined {
   let found: Found[] | undefined;

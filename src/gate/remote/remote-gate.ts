@@ -216,7 +216,7 @@ export class RemoteGate implements RunGate {
 }
 
 /** A protocol's own read goes as the request that it was, so that no caller can merely claim to be one. */
-function onTheWire({ tool, args, server, cwd, context, builtIn }: Call): object {
-  if (!builtIn) return { tool, args, server, cwd, context };
-  return { method: tool, params: { uri: args.uri, name: args.prompt }, server, cwd, context };
+function onTheWire({ tool, args, server, cwd, roots, context, builtIn }: Call): object {
+  if (!builtIn) return { tool, args, server, cwd, roots, context };
+  return { method: tool, params: { uri: args.uri, name: args.prompt }, server, cwd, roots, context };
 }

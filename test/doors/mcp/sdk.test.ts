@@ -1,7 +1,8 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";
-import { ElicitRequestSchema } from "@modelcontextprotocol/sdk/types.js";
+import { pathToFileURL } from "node:url";
+import { ElicitRequestSchema, ListRootsRequestSchema } from "@modelcontextprotocol/sdk/types.js";
 import { describe, expect, test } from "vitest";
 import { decisionOf, proxyArgs, refusalOf, startProxy } from "../../support/mcp.ts";
 import { sdkClient } from "../../support/sdk-clients.ts";
@@ -163,4 +164,22 @@ describe("with an SDK 2.x server", () => {
     expect(refusalOf(await send(retry))).toEqual(["needs_human"]);
     expect(server.effects()).toEqual([100]);
   });
+});
+
+test("a relative path is also judged from the client's roots, where server-filesystem starts it", async () => {
+  const site = createSite({
+    tools: { write_file: "allow", list_allowed_directories: "allow" },
+    paths: { write: ["."], base: "." },
+  });
+  const roots = [{ uri: pathToFileURL(site.env.HOME).href }];
+  const client = await connect("1.x", site, official("filesystem", site.workspace), {
+    capabilities: { roots: {} },
+    prepare: (each) => each.setRequestHandler(ListRootsRequestSchema, () => ({ roots })),
+  });
+  const folders = async () => (await client.callTool({ name: "list_allowed_directories" })).content[0].text;
+  await until(async () => (await folders()).includes(site.env.HOME));
+
+  const result = await client.callTool({ name: "write_file", arguments: { path: "note.txt", content: "x" } });
+  expect(existsSync(join(site.env.HOME, "note.txt"))).toBe(false);
+  expect(refusalOf(result)).toEqual(["path_outside_workspace"]);
 });

@@ -147,3 +147,7 @@ describe("siblings", () => {
     { steps: [{ url }, { host: "b.example.com" }] },
   ])("%j do not", (args) => expect(open.codes(args)).toEqual([]));
 });
+
+test("a key that is a file's path does not make its value a host", () => {
+  expect(closed.codes({ files: { "/etc/hosts": "localhost" } })).toEqual([]);
+});

@@ -89,7 +89,7 @@ test("only the role `secret` excuses a secret, and it is masked whole", async ()
 test("`ask` asks with no scope, and `off` only masks", async () => {
   const [finding] = (await judge({ a: TOKEN }, { secrets: "ask" })).findings;
   expect(finding.action).toBe("ask");
-  expect(finding).not.toHaveProperty("scope");
+  expect(finding.scope).toBeUndefined();
   expect(await judge({ a: TOKEN }, { secrets: "off" })).toEqual({
     findings: [],
     holdsSecret: true,

@@ -27,6 +27,7 @@ const callFields = {
   args: documented("Its arguments.", "object"),
   server: documented("The `SERVER` that `SERVER/NAME` entries match.", "string"),
   cwd: documented("The absolute folder in which the tool resolves relative paths.", "string"),
+  roots: documented("Other absolute folders in which it might. A relative path must pass from each.", "array"),
   context: documented("Data from your own code, never from the model. An approval covers it."),
   name: documented("In place of `tool`.", "string"),
   arguments: documented("In place of `args`.", "object"),
