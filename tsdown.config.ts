@@ -37,7 +37,9 @@ export default defineConfig([
   { ...command, entry: { cli: "src/cli/launcher.ts" } },
   {
     ...command,
-    entry: { "cli/main": "src/cli/main.ts" },
+    entry: { "cli/main": "src/cli/main.ts", "cli/hook": "src/cli/commands/hook.ts" },
+    // All that every admission needs is one part. As fifty, it takes a hook a fifth longer.
+    outputOptions: { ...command.outputOptions, codeSplitting: { groups: [{ name: "gate", tags: ["$initial"], test: /^(?!.*cli[/\\]main\.ts)/ }] } },
     hooks: { "build:done": ({ options }) => finishCli(options.outDir) },
   },
   {

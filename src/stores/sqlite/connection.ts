@@ -1,15 +1,12 @@
-import { createRequire } from "node:module";
-import type Libsql from "libsql";
+import { type Database, native, type Statement, type Value } from "./native.ts";
 
-/** libsql aborts the process when it is given anything else. */
-export type Value = string | number | null;
-
-type Statement = Libsql.Statement<[Value[]]>;
+export type { Value };
 
 /** How long to wait for another process's lock, in milliseconds. */
 const PATIENCE = 5000;
 /** How long SQLite itself waits before it is asked again. Left alone, it sleeps up to 100 ms between tries. */
 const ROUND = 25;
+const ROWS_IN_PAGE = 100;
 
 /**
  * Every text column must be selected through this. libsql cuts text at a NUL, and aborts the process on bytes that
@@ -19,25 +16,24 @@ export const text = (column: string): string => `CAST(${column} AS BLOB)`;
 
 /** A SQLite connection that prepares each statement once and returns rows as lists. */
 export class Connection {
-  private readonly database: Libsql.Database;
+  private readonly sqlite = native();
+  private readonly database: Database;
   private readonly statements = new Map<string, Statement>();
 
   constructor(path: string) {
-    // `require` skips the pass that `import` makes over a CommonJS module to find its exports.
-    const Database: typeof Libsql = createRequire(import.meta.url)("libsql");
-    this.database = new Database(path);
+    this.database = this.sqlite.databaseOpen(path, "", "aes256cbc", "", 0, "");
     this.exec(`PRAGMA busy_timeout = ${ROUND}`);
   }
 
   /** A script that meets a lock starts again, so it must be inside a transaction or safe to repeat. */
   exec(script: string): void {
-    patiently(() => this.database.exec(script));
+    patiently(() => this.sqlite.databaseExecSync.call(this.database, script));
   }
 
   run(sql: string, values: Value[] = []): void {
     const statement = this.prepare(sql);
     try {
-      patiently(() => statement.run(values));
+      patiently(() => this.sqlite.statementRun.call(statement, values));
     } catch (error) {
       if (isBusy(error)) this.abandon(statement, values);
       throw error;
@@ -45,12 +41,12 @@ export class Connection {
   }
 
   get<Row extends Value[]>(sql: string, values: Value[] = []): Row | undefined {
-    const row = patiently(() => this.prepare(sql).get(values));
+    const row = patiently(() => this.sqlite.statementGet.call(this.prepare(sql), values));
     return row === undefined ? undefined : decode<Row>(row);
   }
 
   all<Row extends Value[]>(sql: string, values: Value[] = []): Row[] {
-    return patiently(() => this.prepare(sql).all(values)).map(decode<Row>);
+    return patiently(() => this.rowsOf(this.prepare(sql), values)).map(decode<Row>);
   }
 
   within<Result>(begin: "BEGIN" | "BEGIN IMMEDIATE", work: () => Result): Result {
@@ -60,7 +56,7 @@ export class Connection {
       this.exec("COMMIT");
       return result;
     } catch (error) {
-      if (this.database.inTransaction) this.exec("ROLLBACK");
+      if (this.sqlite.databaseInTransaction(this.database)) this.exec("ROLLBACK");
       throw error;
     }
   }
@@ -68,17 +64,30 @@ export class Connection {
   /** libsql keeps the files open until the prepared statements have been collected. */
   close(): void {
     this.statements.clear();
-    this.database.close();
+    this.sqlite.databaseClose.call(this.database);
   }
 
   private prepare(sql: string): Statement {
     let statement = this.statements.get(sql);
     if (!statement) {
-      statement = patiently(() => this.database.prepare<[Value[]]>(sql));
-      if (statement.reader) statement.raw();
+      statement = patiently(() => this.sqlite.databasePrepareSync.call(this.database, sql));
+      if (this.sqlite.statementIsReader.call(statement)) this.sqlite.statementRaw.call(statement, true);
       this.statements.set(sql, statement);
     }
     return statement;
+  }
+
+  private rowsOf(statement: Statement, values: Value[]): unknown[][] {
+    const cursor = this.sqlite.statementRowsSync.call(statement, values);
+    const rows: unknown[][] = [];
+    for (;;) {
+      const page = new Array<unknown[] | undefined>(ROWS_IN_PAGE);
+      this.sqlite.rowsNext.call(cursor, page);
+      for (const row of page) {
+        if (!row) return rows;
+        rows.push(row);
+      }
+    }
   }
 
   /**
@@ -88,7 +97,7 @@ export class Connection {
   private abandon(statement: Statement, values: Value[]): void {
     this.exec("PRAGMA query_only = ON");
     try {
-      statement.run(values);
+      this.sqlite.statementRun.call(statement, values);
     } catch {
       this.exec("PRAGMA query_only = OFF");
     }

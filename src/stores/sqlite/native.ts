@@ -1,0 +1,51 @@
+import { existsSync, readFileSync } from "node:fs";
+import { createRequire } from "node:module";
+import { join } from "node:path";
+
+// libsql's own loader takes a whole process report to learn which C library it runs on. That is most of a hook's
+// start, and it looks up the name of every open socket's peer. So its native module is loaded and called directly,
+// which is why package.json names one exact version.
+
+/** libsql aborts the process when it is given anything else. */
+export type Value = string | number | null;
+
+export type Database = { readonly kind: "database" };
+export type Statement = { readonly kind: "statement" };
+type Rows = { readonly kind: "rows" };
+
+export interface Native {
+  databaseOpen(path: string, token: "", cipher: "aes256cbc", key: "", timeout: 0, remoteKey: ""): Database;
+  databaseInTransaction(database: Database): boolean;
+  databaseExecSync(this: Database, script: string): void;
+  databasePrepareSync(this: Database, sql: string): Statement;
+  databaseClose(this: Database): void;
+  statementIsReader(this: Statement): boolean;
+  statementRaw(this: Statement, raw: true): void;
+  statementRun(this: Statement, values: Value[]): void;
+  statementGet(this: Statement, values: Value[]): unknown[] | undefined;
+  statementRowsSync(this: Statement, values: Value[]): Rows;
+  /** Fills as much of the list as there are rows left. */
+  rowsNext(this: Rows, page: (unknown[] | undefined)[]): void;
+}
+
+let loaded: Native | undefined;
+
+export function native(): Native {
+  loaded ??= load(`@libsql/${target()}/index.node`);
+  return loaded;
+}
+
+function load(id: string): Native {
+  const own = createRequire(import.meta.url);
+  // Looking for the file is much quicker than resolving a package. Some package managers let only libsql see it, though.
+  const folder = own.resolve.paths(id)?.find((each) => existsSync(join(each, "libsql")));
+  const beside = folder && join(folder, id);
+  return beside && existsSync(beside) ? own(beside) : createRequire(own.resolve("libsql"))(id);
+}
+
+function target(): string {
+  const { platform, arch } = process;
+  if (platform !== "linux") return platform === "win32" ? `win32-${arch}-msvc` : `${platform}-${arch}`;
+  const library = readFileSync("/proc/self/maps", "utf8").includes("/ld-musl-") ? "musl" : "gnu";
+  return `linux-${arch}-${library}${arch === "arm" ? "eabihf" : ""}`;
+}
