@@ -38,6 +38,8 @@ export interface RunStart {
 }
 
 export function assertRunName(name: string): void {
+  // Unicode's classes take a millisecond to compile, which a hook would pay on every call.
+  if (/^\w[\w.:@/+ -]{0,199}$/.test(name)) return;
   if (/^[\p{L}\p{N}_][\p{L}\p{M}\p{N}_.:@/+ -]{0,199}$/u.test(name)) return;
   throw new GatelatchError(
     "bad_usage",
