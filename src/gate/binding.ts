@@ -1,16 +1,12 @@
-import { isDeepStrictEqual } from "node:util";
 import { GatelatchError } from "../base/errors.ts";
 import { adoptTerms, type Terms } from "../ledger/runs.ts";
-import { type Lineage, lineageOf } from "../ledger/standing.ts";
+import { type Lineage, lineageOf, policyOf } from "../ledger/standing.ts";
 import type { PolicyOrigin } from "../ledger/tables.ts";
 import type { Policy } from "../policy/policy.ts";
 import type { Gatekeeper } from "./gatekeeper.ts";
 import type { Level } from "./judged-call.ts";
 import type { LivePolicy, LoadedPolicy } from "./live-policy.ts";
 import type { Arrival } from "./run-gate.ts";
-
-/** For a supervised run that was given no policy. It judges none of its descendants' calls. */
-export const NO_POLICY: PolicyOrigin = { text: "version: 1 # none was given", folder: "/" };
 
 export function termsOf({ data }: Policy): Terms {
   const budgets = Object.entries(data.budgets).map(([name, { limit, per }]) => [name, { limit, per }]);
@@ -44,8 +40,8 @@ export class Binding {
     this.unnamedServer = unnamedServer;
     this.overall = overall;
     const runs = new Map<LivePolicy, string[]>();
-    for (const { id, policy } of lineage) {
-      if (id !== this.own.id && isDeepStrictEqual(policy, NO_POLICY)) continue;
+    for (const run of lineage) {
+      const [id, policy] = [run.id, policyOf(run)];
       if (!policy) continue;
       const live = keeper.policy(policy);
       runs.set(live, [...(runs.get(live) ?? []), id]);

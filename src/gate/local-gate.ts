@@ -16,12 +16,15 @@ import { openChild, openRun, renewLeases } from "../ledger/runs.ts";
 import {
   barriers,
   clipperOf,
+  findRun,
   type Lineage,
   lineageOf,
   obstacleFinding,
   obstacleOf,
+  runById,
   stopOf,
 } from "../ledger/standing.ts";
+import { followParent } from "../ledger/succession.ts";
 import type { PolicyOrigin } from "../ledger/tables.ts";
 import { abridgeText } from "./abridge.ts";
 import { beginHold, type HoldTerms } from "./begin-hold.ts";
@@ -92,9 +95,10 @@ export class LocalGate implements RunGate {
     const unfit = upstream?.named === false && unnamedServerError(policy);
     if (unfit) throw unfit;
     const start = { name: run, parent, policy: origin, terms: termsOf(policy), by: currentUser() };
-    const lineage = await keeper.ledger.transact((tx, now) =>
-      hosting ? openUnderHost(tx, hosting, start, now) : openRun(tx, start, now),
-    );
+    const lineage = await keeper.ledger.transact((tx, now) => {
+      if (parent !== undefined) followParent(tx, run, findRun(tx, parent), { at: now, by: start.by });
+      return hosting ? openUnderHost(tx, hosting, start, now) : openRun(tx, start, now);
+    });
     const gate = new LocalGate(keeper, lineage, upstream);
     for (const { loaded } of await gate.binding.current()) if (loaded.error) throw loaded.error;
     return gate;
@@ -228,7 +232,11 @@ export class LocalGate implements RunGate {
     const origin = given ?? this.origin;
     const { policy } = await keeper.policy(origin).good();
     const start = { name, policy: origin, terms: termsOf(policy), by: currentUser(), asItIs: !given };
-    return new LocalGate(keeper, await keeper.ledger.transact((tx, now) => openChild(tx, id, start, now)), undefined);
+    const lineage = await keeper.ledger.transact((tx, now) => {
+      followParent(tx, name, runById(tx, id), { at: now, by: start.by });
+      return openChild(tx, id, start, now);
+    });
+    return new LocalGate(keeper, lineage, undefined);
   }
 
   async close(): Promise<void> {

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import { denial, type Finding } from "../base/decision.ts";
 import { GatelatchError } from "../base/errors.ts";
 import { DamageError, enact, gateRow } from "./chain.ts";
@@ -29,9 +30,17 @@ export function lineageOf(view: View, id: string): Lineage {
   return lineage;
 }
 
+/** For a supervised run that was given no policy. Unlike a host's run, it can be joined under one. */
+export const NO_POLICY: PolicyOrigin = { text: "version: 1 # none was given", folder: "/" };
+
+/** The policy with which a run judges its own calls and its descendants', if it has one. */
+export function policyOf({ policy }: Run): PolicyOrigin | undefined {
+  return isDeepStrictEqual(policy, NO_POLICY) ? undefined : policy;
+}
+
 /** The policies that bind a lineage's first run. */
 export function policiesOf(lineage: readonly Run[]): PolicyOrigin[] {
-  return lineage.flatMap(({ policy }) => policy ?? []);
+  return lineage.flatMap((run) => policyOf(run) ?? []);
 }
 
 export function descendantsOf(view: View, id: string): Run[] {

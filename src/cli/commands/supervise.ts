@@ -6,12 +6,13 @@ import { enclosingRun } from "../../gate/environment.ts";
 import { chosenSidecar, type SidecarAddress } from "../../gate/remote/address.ts";
 import { superviseLocally } from "../../gate/supervisor.ts";
 import { gateFlags } from "../gate-flags.ts";
-import { policyPath } from "../places.ts";
+import { policyPath, projectFolder } from "../places.ts";
 
 interface SuperviseOptions {
   run?: string;
   policy: string;
   parent?: string;
+  project?: string;
   lease?: number;
   agentTokenFile?: string;
 }
@@ -42,7 +43,9 @@ async function locally(options: SuperviseOptions, hasPolicy: boolean): Promise<F
   if (lease !== undefined && lease < SHORTEST_LEASE) {
     throw badUsage(`A lease under ${SHORTEST_LEASE}ms would end between two heartbeats. Give a longer one.`);
   }
-  const policy = hasPolicy ? { path: policyPath(options.policy) } : undefined;
+  const policy = hasPolicy
+    ? { path: policyPath(options.policy), projects: [projectFolder(options.project)] }
+    : undefined;
   const parent = options.parent ?? enclosingRun(run);
   return { supervisor: await superviseLocally({ run, parent, policy, lease }), env: {} };
 }

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { duration, jsonOption, policyOption, reasonOption } from "../options.ts";
+import { duration, jsonOption, policyOption, projectOption, reasonOption } from "../options.ts";
 import { lazy } from "./lazy.ts";
 
 export function addRuns(program: Command): void {
@@ -10,6 +10,7 @@ export function addRuns(program: Command): void {
     .argument("<command...>", "the agent's command line")
     .option("--run <name>", "the run, which from now on only heartbeats keep alive")
     .addOption(policyOption())
+    .addOption(projectOption())
     .option("--parent <run>", "make the run a child of this one")
     .option("--lease <duration>", "how long the run outlives its last heartbeat (default: run.lease, or 10s)", duration)
     .option("--agent-token-file <file>", "with --gate: a workload token to hand to the agent")
