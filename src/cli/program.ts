@@ -6,6 +6,7 @@ import { addDoors } from "./usage/doors.ts";
 import { addRecords } from "./usage/records.ts";
 import { addRequests } from "./usage/requests.ts";
 import { addRuns } from "./usage/runs.ts";
+import { addSetup } from "./usage/setup.ts";
 import { addSidecar } from "./usage/sidecar.ts";
 
 export function createProgram(): Command {
@@ -18,7 +19,8 @@ export function createProgram(): Command {
       "after",
       "\nNew here? Try `gatelatch demo`.\nExit codes: 0 done or allowed, 1 refused or failed, 2 bad usage or policy.",
     );
-  addDoors(program.commandsGroup("Gate an agent:"));
+  addSetup(program.commandsGroup("Gate an agent:"));
+  addDoors(program);
   addAuthoring(program.commandsGroup("Write a policy:"));
   addConsole(program.commandsGroup("Answer requests:"));
   addRequests(program);

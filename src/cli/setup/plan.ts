@@ -1,0 +1,128 @@
+import { existsSync } from "node:fs";
+import { messageOf } from "../../base/errors.ts";
+import { HOOK_HOSTS, type Host, isHookHost } from "../../base/hosts.ts";
+import { shellLine } from "../commands/authoring/wiring.ts";
+import { Draft } from "./changes.ts";
+import { isReadOnly, realPlace } from "./config/file.ts";
+import { at, textOf } from "./config/tree.ts";
+import { findHook, installHook } from "./hooks.ts";
+import { presetOf } from "./known-servers.ts";
+import { thisLaunch } from "./launch.ts";
+import { isShared, type Place, takesHook } from "./places.ts";
+import { Policies } from "./policies.ts";
+import { policyBehind } from "./policy-text.ts";
+import { findServers, isWrappedByHand, type Server } from "./servers.ts";
+import { obstacleTo, wrapServers } from "./wrap.ts";
+
+/** Works out what set-up would write, and writes nothing. */
+export class Plan {
+  /** What was left as it is, and why. */
+  readonly notes: string[] = [];
+  /** Files that could not be edited. */
+  readonly failures: string[] = [];
+  readonly drafts: Draft[] = [];
+  readonly policies: Policies;
+  private readonly launch = thisLaunch();
+
+  constructor(places: Place[], { policy, print }: { policy?: string; print?: boolean }) {
+    const drafts = openDrafts(places, this.failures);
+    const inUse = drafts.filter(({ place }) => place.scope !== "project").flatMap(policiesIn);
+    this.policies = new Policies(policy, inUse[0]);
+    for (const draft of drafts) {
+      try {
+        this.wire(draft);
+        if (!print && draft.after !== draft.before && isReadOnly(draft.path)) {
+          draft.after = draft.before;
+          throw new Error("it is read-only; --print shows what to put in it");
+        }
+      } catch (error) {
+        this.failures.push(leftAlone(draft.place.path, error));
+      }
+    }
+  }
+
+  private wire(draft: Draft): void {
+    const { place, before } = draft;
+    const { host, path, scope } = place;
+    const servers = findServers(before);
+    if (scope === "named" && draft.text === undefined && !takesHook(place, before))
+      throw new Error("there is no such file");
+    if (scope === "project" && servers.length > 0 && isShared(path)) {
+      const command = shellLine(["gatelatch", "setup", host, "--config", path]);
+      if (servers.every(({ proxy }) => proxy)) return;
+      this.notes.push(
+        `${path} is shared through Git, and this machine's paths would break it for others. ${fateIn(host)} To wrap its servers all the same: ${command}`,
+      );
+      return;
+    }
+    if (isHookHost(host) && takesHook(place, before)) {
+      const found = findHook(before, host);
+      if (found && !found.parts) this.notes.push(`${path} has a Gatelatch hook that set-up did not write. It stays.`);
+      else
+        draft.after = installHook(before, {
+          ...this.launch,
+          host,
+          policy: this.policies.forLine(found?.parts?.policy),
+        });
+    }
+    if (servers.length > 0) this.wrap(draft, servers);
+    this.drafts.push(draft);
+  }
+
+  private wrap(draft: Draft, servers: Server[]): void {
+    const { host, path } = draft.place;
+    const { node, script, state = "" } = this.launch;
+    const variable = host === "gemini" ? /\$[\w{]/ : /\$\{/;
+    const misread = [node, script, state, this.policies.usual].find((word) => variable.test(word));
+    if (misread) {
+      this.notes.push(
+        `The servers in ${path} stay as they are: the host would expand the \`$\` in ${misread}. ${fateIn(host)}`,
+      );
+      return;
+    }
+    for (const server of servers.filter(({ proxy }) => !proxy)) {
+      const obstacle = obstacleTo(server);
+      const fate = isWrappedByHand(server) ? "" : ` ${fateIn(host)}`;
+      if (obstacle) this.notes.push(`\`${server.name}\` in ${path} stays as it is: ${obstacle}.${fate}`);
+    }
+    draft.after = wrapServers(draft.after, {
+      ...this.launch,
+      host,
+      policyFor: ({ name, words, entry, proxy }) =>
+        this.policies.forServer({ name, words, cwd: textOf(at(entry, "cwd")), installed: proxy?.policy }),
+      optionsFor: ({ words }) => (presetOf(words) === "filesystem" ? ["--follow-roots"] : []),
+    });
+  }
+}
+
+/** Several hosts read some files. The first to name one has it. */
+export function openDrafts(places: Place[], failures: string[]): Draft[] {
+  const seen = new Set<string>();
+  return places.flatMap((place) => {
+    try {
+      const path = realPlace(place.path);
+      if (seen.has(path)) return [];
+      seen.add(path);
+      return [new Draft(place)];
+    } catch (error) {
+      failures.push(leftAlone(place.path, error));
+      return [];
+    }
+  });
+}
+
+export function leftAlone(path: string, error: unknown): string {
+  return `Left ${path} alone: ${messageOf(error)}.`;
+}
+
+function policiesIn({ before }: Draft): string[] {
+  const named = [
+    ...HOOK_HOSTS.map((host) => findHook(before, host)?.parts),
+    ...findServers(before).map(({ proxy }) => proxy),
+  ];
+  return named.flatMap((line) => (line && policyBehind(line.policy)) ?? []).filter(existsSync);
+}
+
+function fateIn(host: Host): string {
+  return isHookHost(host) ? "The hook judges those calls." : "This host has no hook, so that door is OPEN.";
+}

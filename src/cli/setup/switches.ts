@@ -1,0 +1,78 @@
+import { dirname, join } from "node:path";
+import { managedFiles } from "../../base/host-files.ts";
+import type { HookHost } from "../../base/hosts.ts";
+import { canonicalJson } from "../../base/json/write.ts";
+import { thisMachine } from "../../gate/installation.ts";
+import { sha256 } from "../../ledger/chain.ts";
+import type { Config } from "./config/config.ts";
+import { parseConfig, readText, realPlace } from "./config/file.ts";
+import { at, dataOf, itemsOf, type Node, textOf } from "./config/tree.ts";
+import { findHook, type InstalledHook } from "./hooks.ts";
+import { filesOf } from "./places.ts";
+
+/** Settings that stop a host from running the user's hooks. */
+const SWITCHES: Record<HookHost, [keys: string[], off: boolean][]> = {
+  claude: [
+    [["disableAllHooks"], true],
+    [["allowManagedHooksOnly"], true],
+  ],
+  codex: [
+    [["features", "hooks"], false],
+    [["features", "codex_hooks"], false],
+    [["allow_managed_hooks_only"], true],
+  ],
+  gemini: [[["hooksConfig", "enabled"], false]],
+  copilot: [[["disableAllHooks"], true]],
+  cursor: [],
+  vscode: [
+    [["chat.useHooks"], false],
+    [["chat.hookFilesLocations", "~/.copilot/hooks"], false],
+  ],
+};
+
+function tryRead(path: string): Config | undefined {
+  try {
+    return parseConfig(path, readText(path));
+  } catch {
+    return undefined;
+  }
+}
+
+/** Why a host would not run, for every tool, the hook that is in this file. */
+export function hookSwitch(host: HookHost, path: string): string | undefined {
+  const config = tryRead(path);
+  const hook = config && findHook(config, host);
+  if (!hook) return `there is no hook in ${path}.`;
+  const matcher = textOf(at(hook.group ?? hook.handler, "matcher")) ?? "";
+  if (!["", "*", ".*"].includes(matcher)) return `the hook sees only tools that match \`${matcher}\`.`;
+  if (at(hook.handler, "async")?.scalar === true) return "the hook is `async`, so the host does not wait for it.";
+
+  const managed = managedFiles(thisMachine()).filter((file) => file.host === host);
+  for (const file of new Set([path, ...[...filesOf(host), ...managed].map((each) => each.path)])) {
+    const root = tryRead(file)?.root;
+    const [keys] = SWITCHES[host].find(([each, off]) => at(root, ...each)?.scalar === off) ?? [];
+    if (keys) return `\`${keys.join(".")}\` in ${file} turns the hook off.`;
+    const names = [textOf(at(hook.handler, "name")), hook.line];
+    if (itemsOf(at(root, "hooksConfig", "disabled")).some((name) => names.includes(textOf(name) ?? ""))) {
+      return `\`hooksConfig.disabled\` in ${file} turns the hook off.`;
+    }
+  }
+  return host === "codex" ? codexDistrust(path, hook) : undefined;
+}
+
+/** Codex keeps a digest of each hook that its user has trusted, under the hook's file and position. */
+function codexDistrust(path: string, { group, handler }: InstalledHook): string | undefined {
+  const settings = filesOf("codex").find(({ holds }) => holds.includes("servers"))?.path as string;
+  const states = at(tryRead(settings)?.root, "hooks", "state");
+  const position = [group, handler].map((node) => node?.parent?.children.indexOf(node)).join(":");
+  const spellings = [path, join(realPlace(dirname(path)), "hooks.json")];
+  const state = spellings.map((each) => at(states, `${each}:pre_tool_use:${position}`)).find(Boolean);
+  const identity = {
+    ...(dataOf(group as Node) as object),
+    event_name: "pre_tool_use",
+    hooks: [{ async: false, timeout: 600, ...(dataOf(handler) as object) }],
+  };
+  if (at(state, "enabled")?.scalar === false) return "the hook is turned off. Turn it on with /hooks in Codex.";
+  if (textOf(at(state, "trusted_hash")) === `sha256:${sha256(canonicalJson(identity))}`) return undefined;
+  return "it skips a new or changed hook, with no warning, until you trust it. Start Codex and run /hooks.";
+}

@@ -1,0 +1,26 @@
+import { Argument, type Command, Option } from "commander";
+import { HOSTS } from "../../base/hosts.ts";
+import { jsonOption } from "../options.ts";
+import { lazy } from "./lazy.ts";
+
+const hostArgument = () => new Argument("[host]", "one host (default: all that are installed)").choices(HOSTS);
+
+export function addSetup(program: Command): void {
+  program
+    .command("setup")
+    .description("put your agents' tools and MCP servers behind the gate")
+    .addArgument(hostArgument())
+    .option("--config <file>", "edit this file of the host's, and no other")
+    .option("--policy <file>", "the policy, written if missing (default: ~/.config/gatelatch/gatelatch.yaml)")
+    .option("--yes", "apply the changes without asking")
+    .addOption(new Option("--undo", "take out what set-up added").conflicts(["policy", "print"]))
+    .option("--print", "print entries to paste, and edit no host's file")
+    .action(lazy(() => import("../setup/setup.ts"), "setup"));
+  program
+    .command("doctor")
+    .description("probe each host, and say which doors are gated and which are open")
+    .addArgument(hostArgument())
+    .addOption(jsonOption())
+    .action(lazy(() => import("../setup/doctor/doctor.ts"), "doctor"));
+  program.command("extension", { hidden: true }).action(lazy(() => import("../setup/extension.ts"), "extension"));
+}
