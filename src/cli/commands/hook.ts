@@ -39,16 +39,21 @@ export async function hook(words: string[]): Promise<never> {
     );
     const conversation = conversationOf(payload, host);
     const projects = project === undefined ? conversation.projects.map(realFolder) : [projectFolder(project)];
-    const decision = await withGate(
+    const answer = await withGate(
       {
         policy: policy ?? "",
         projects,
         hosting: { host, conversation: true },
         defaultRun: (path) => `${host}/${nameOf(conversation, path)}`,
       },
-      (runGate) => judge(runGate, { host, payload, projects, words }, exchange.patience),
+      async (runGate) => {
+        const decision = await judge(runGate, { host, payload, projects, words }, exchange.patience);
+        const verdict = () => (decision.verdict === "allow" ? exchange.pass() : exchange.block(explain(decision)));
+        exchange.prepare(verdict);
+        return verdict;
+      },
     );
-    return decision.verdict === "allow" ? exchange.pass() : exchange.block(explain(decision));
+    return answer();
   } catch (error) {
     return exchange.fail(error);
   }

@@ -23,6 +23,7 @@ export class Exchange {
   private limit: number;
   private timer: NodeJS.Timeout | undefined;
   private answered = false;
+  private verdict: (() => never) | undefined;
   private readonly describe: (error: unknown) => string;
 
   /** `describe` words an error for the model, with no secret in it. */
@@ -41,7 +42,10 @@ export class Exchange {
     this.limit = limit;
     clearTimeout(this.timer);
     const late = failure(`It had no answer within the host's limit of ${formatDuration(limit)}. Try again.`);
-    this.timer = setTimeout(() => this.fail(late), Math.min(limit - this.margin / 2 - sinceStart(), LONGEST_TIMER));
+    this.timer = setTimeout(
+      () => (this.verdict ? this.verdict() : this.fail(late)),
+      Math.min(limit - this.margin / 2 - sinceStart(), LONGEST_TIMER),
+    );
   }
 
   /** How long a call may still wait for a person. */
@@ -58,6 +62,11 @@ export class Exchange {
       throw failure(`The host's input cannot be read: ${error instanceof JsonError ? error.message : "not UTF-8"}.`);
     }
     throw failure("The host's input is not a JSON object.");
+  }
+
+  /** Gives the answer to send if time runs out while the gate is closing, as a slow notification can make it. */
+  prepare(verdict: () => never): void {
+    this.verdict = verdict;
   }
 
   pass(): never {

@@ -3,6 +3,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { openGate } from "../../../src/doors/library/index.ts";
+import { connectOperator } from "../../../src/gate/connect.ts";
 import { createGate, MINUTE, SECOND } from "../../support/gate.ts";
 import { decisionOf, lineClient, proxyArgs, refusalOf, startProxy } from "../../support/mcp.ts";
 import { dataOf } from "../../support/policy.ts";
@@ -150,6 +151,36 @@ describe("a webhook", () => {
     const ids = [(await silent.decide("write")).request, (await same.decide("write")).request];
     await keeper.close();
     expect(receiver.ids().sort()).toEqual(ids.sort());
+  });
+});
+
+describe("a hook", () => {
+  function fire(site, env, flags = []) {
+    const payload = {
+      hook_event_name: "PreToolUse",
+      session_id: "s",
+      cwd: site.workspace,
+      tool_name: "mcp__crm__write",
+    };
+    const input = JSON.stringify({ ...payload, tool_input: {} });
+    return site.run(["hook", "claude", "--policy", site.policy, ...flags], { input, env: { ...site.env, ...env } });
+  }
+
+  test("gets its notice out before it exits", async () => {
+    const receiver = await startReceiver();
+    const site = createSite({ default: "ask", approvals: { wait: "0s" }, notify: FROM_ENV });
+    expect((await fire(site, receiver.env)).code).toBe(2);
+    expect(receiver.ids()).toEqual([(await site.nextRequest()).id]);
+  });
+
+  test("still passes an approved call when a hanging webhook uses up the host's time", async () => {
+    const receiver = await startReceiver(() => {});
+    const site = createSite({ default: "ask", notify: FROM_ENV });
+    const { operator, close } = await connectOperator(site.state);
+    onTestFinished(close);
+    const answer = fire(site, receiver.env, ["--timeout", "3500ms"]);
+    await operator.approve(await until(() => receiver.ids()[0]));
+    expect((await answer).code).toBe(0);
   });
 });
 
