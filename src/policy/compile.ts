@@ -49,6 +49,7 @@ function indexEntries(entries: Entry[]): (server: string | undefined, tool: stri
   }
   return (server, tool) =>
     [...(byEnding.get(ending(tool)) ?? []), ...patterns].flatMap((entry) => {
+      if (entry.data.serverless && server !== undefined) return [];
       const fit = entry.key.fit(server, tool, entry.data.action === "deny");
       return fit ? { entry, fit } : [];
     });

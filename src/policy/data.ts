@@ -98,6 +98,8 @@ export interface ConditionData {
 export interface ToolData {
   pattern: string;
   rule: string;
+  /** It is about a host's own tool, and not a server's that happens to have the same name. */
+  serverless?: boolean;
   action?: Verdict;
   readonly?: boolean;
   /** The tool may move, delete or search everything inside a folder that it is given. */

@@ -113,6 +113,7 @@ class PolicyReader {
     const layer = await this.read(server ? { ...source, name: `${source.name} for ${server.scalar}` } : source);
     for (const tool of layer?.tools ?? []) {
       if (preset.untilRooted.includes(tool.pattern)) this.untilRooted.push(tool);
+      if (!server && name.scalar === "coding-agent") tool.serverless = true;
       if (server && !tool.pattern.includes("/")) tool.pattern = `${server.scalar}/${tool.pattern}`;
     }
     return layer;
