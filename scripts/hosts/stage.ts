@@ -25,7 +25,7 @@ export function createStage(root: string, dist: string) {
   /** Only the operator's commands are told where the state is. The hosts must get that from what set-up wrote. */
   const gatelatch = (...args: string[]) =>
     new Promise<{ code: number | null; output: string }>((resolve) => {
-      const options = { cwd: project, env: { ...env, GATELATCH_HOME: join(root, "state") } };
+      const options = { cwd: project, env: { ...env, GATELATCH_HOME: join(root, "state"), GATELATCH_DESKTOP: "off" } };
       const script = join(installed, "dist", "cli.js");
       const child = execFile(process.execPath, [script, ...args], options, (_error, stdout, stderr) =>
         resolve({ code: child.exitCode, output: stdout + stderr }),

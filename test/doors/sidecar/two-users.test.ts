@@ -45,7 +45,7 @@ test("the agent's user works through the proxy, and cannot approve, resume, edit
   const policy = site.setPolicy(rules, join(lobby, "gatelatch.yaml"));
   chownSync(policy, OPERATOR.uid, OPERATOR.gid);
 
-  const operator = { ...OPERATOR, cwd: office, env: { HOME: office, GATELATCH_HOME: state } };
+  const operator = { ...OPERATOR, cwd: office, env: { HOME: office, GATELATCH_HOME: state, GATELATCH_DESKTOP: "off" } };
   const agent = { ...AGENT, cwd: desk, env: { HOME: desk, GATELATCH_URL: gate, GATELATCH_TOKEN_FILE: tokenFile } };
   const node = (user, ...args) => spawnSync(process.execPath, args, { ...user, encoding: "utf8" });
   const operate = (...args) => {
