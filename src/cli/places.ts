@@ -1,16 +1,10 @@
-import { existsSync, realpathSync, statSync } from "node:fs";
-import { basename, dirname, join, resolve } from "node:path";
+import { statSync } from "node:fs";
+import { resolve } from "node:path";
 import { GatelatchError } from "../base/errors.ts";
-import { realFolder } from "../gate/project.ts";
+import { findPolicy, realFolder } from "../gate/project.ts";
 
-/** The same path for every way of reaching the file's folder. The file itself may be a link that is later repointed. */
 export function policyPath(given: string): string {
-  const path = resolve(given);
-  if (existsSync(path)) return join(realpathSync(dirname(path)), basename(path));
-  throw new GatelatchError(
-    "policy_invalid",
-    `There is no policy at ${path}. Name one with --policy, or write one with \`gatelatch init\`.`,
-  );
+  return findPolicy(resolve(given), "Name one with --policy");
 }
 
 export function projectFolder(given = "."): string {

@@ -20,41 +20,63 @@ export function unnamedServerError({ namesServers }: Policy): GatelatchError | u
   return new GatelatchError("policy_invalid", message);
 }
 
+/** A policy that counts as a run's own for one gate, whatever the ledger has for that run. It sets no terms. */
+export interface Bound {
+  run: string;
+  policy: PolicyOrigin;
+}
+
+interface Source {
+  live: LivePolicy;
+  /** The runs whose budgets it charges, and those of them whose terms it sets. */
+  runs: Set<string>;
+  governs: string[];
+  loaded?: LoadedPolicy;
+}
+
 /** The policies that bind a run: its own and each ancestor's, which is why a child can only narrow. */
 export class Binding {
   /** Where the ancestors' policies are read, nearest first. */
   readonly inherited: (PolicyOrigin | undefined)[];
+  readonly bounds: readonly Bound[];
   private readonly own: Lineage[0];
   private readonly keeper: Gatekeeper;
   private readonly unnamedServer: boolean;
-  private readonly overall: PolicyOrigin | undefined;
-  private readonly sources: { live: LivePolicy; runs: string[]; setsTerms: boolean; loaded?: LoadedPolicy }[];
+  private readonly sources: Source[];
   private levels: Level[] = [];
   private checkedFor: Arrival | undefined;
 
-  /** `overall` is a sidecar's policy, which judges every call whether or not a run of the lineage stands under it. */
-  constructor(keeper: Gatekeeper, lineage: Lineage, unnamedServer: boolean, overall?: PolicyOrigin) {
+  constructor(keeper: Gatekeeper, lineage: Lineage, unnamedServer: boolean, bounds: readonly Bound[] = []) {
     this.own = lineage[0];
     this.inherited = lineage.slice(1).map(({ policy }) => policy);
     this.keeper = keeper;
     this.unnamedServer = unnamedServer;
-    this.overall = overall;
-    const runs = new Map<LivePolicy, string[]>();
-    for (const run of lineage) {
-      const [id, policy] = [run.id, policyOf(run)];
-      if (!policy) continue;
+    this.bounds = bounds;
+    const sources = new Map<LivePolicy, Source>();
+    const bind = ({ run, policy }: Bound) => {
       const live = keeper.policy(policy);
-      runs.set(live, [...(runs.get(live) ?? []), id]);
+      const source: Source = sources.get(live) ?? { live, runs: new Set(), governs: [] };
+      sources.set(live, source);
+      source.runs.add(run);
+      return source;
+    };
+    for (const run of lineage) {
+      const policy = policyOf(run);
+      if (policy) bind({ run: run.id, policy }).governs.push(run.id);
     }
-    this.sources = [...runs].map(([live, ids]) => ({ live, runs: ids, setsTerms: true }));
-    const live = overall && keeper.policy(overall);
-    if (live && !runs.has(live)) this.sources.push({ live, runs: lineage.map(({ id }) => id), setsTerms: false });
+    for (const bound of bounds) bind(bound);
+    this.sources = [...sources.values()];
+  }
+
+  /** The policies as they stand. Unlike `current`, this changes no run's terms. */
+  policies(): Promise<LoadedPolicy[]> {
+    return Promise.all(this.sources.map(({ live }) => live.current()));
   }
 
   /** For when an ancestor has been joined under another policy. */
   async renewed(): Promise<Binding> {
     const [, ...ancestors] = await this.keeper.ledger.read((view) => lineageOf(view, this.own.id));
-    return new Binding(this.keeper, [this.own, ...ancestors], this.unnamedServer, this.overall);
+    return new Binding(this.keeper, [this.own, ...ancestors], this.unnamedServer, this.bounds);
   }
 
   /** The levels, unless a policy must be loaded first. Calls that arrived together share one look at the files. */
@@ -74,14 +96,14 @@ export class Binding {
     );
     await this.keeper.ledger.transact((tx, now) => {
       for (const { source, loaded } of loads) {
-        if (loaded.error || !source.setsTerms) continue;
-        for (const run of source.runs) adoptTerms(tx, run, termsOf(loaded.policy), now);
+        if (loaded.error) continue;
+        for (const run of source.governs) adoptTerms(tx, run, termsOf(loaded.policy), now);
       }
     });
     this.levels = loads.map(({ source, loaded }) => {
       source.loaded = loaded;
       const error = this.unnamedServer && !loaded.error && unnamedServerError(loaded.policy);
-      return { loaded: error ? { error } : loaded, runs: source.runs };
+      return { loaded: error ? { error } : loaded, runs: [...source.runs] };
     });
     return this.levels;
   }

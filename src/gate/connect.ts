@@ -1,20 +1,16 @@
-import { existsSync, realpathSync } from "node:fs";
-import { basename, dirname, join, resolve } from "node:path";
+import { resolve } from "node:path";
 import type { Call } from "../base/call.ts";
-import { type Decision, decide } from "../base/decision.ts";
+import type { Decision } from "../base/decision.ts";
 import { GatelatchError } from "../base/errors.ts";
 import type { JsonObject } from "../base/json/value.ts";
 import { writeJson } from "../base/json/write.ts";
-import { overspending } from "../ledger/budgets.ts";
 import { Ledger } from "../ledger/ledger.ts";
-import { lineageOf, policiesOf, runByName } from "../ledger/standing.ts";
 import type { PolicyOrigin } from "../ledger/tables.ts";
-import { gatherDisk } from "./disk.ts";
 import { Gatekeeper } from "./gatekeeper.ts";
 import { currentUser, stateFolder } from "./home.ts";
-import { JudgedCall } from "./judged-call.ts";
 import { LocalGate } from "./local-gate.ts";
 import { Operator } from "./operator.ts";
+import { findPolicy } from "./project.ts";
 import type { SidecarAddress } from "./remote/address.ts";
 import type { RemoteGate, RemoteJoin } from "./remote/remote-gate.ts";
 import type { RunGate } from "./run-gate.ts";
@@ -77,23 +73,19 @@ function homeOf(given: string | undefined): string {
 
 function originOf({ source, folder }: GivenPolicy): PolicyOrigin {
   if (typeof source !== "string") return { text: writeJson(source), folder };
-  const path = resolve(folder, source);
-  if (existsSync(path)) return { path: join(realpathSync(dirname(path)), basename(path)) };
-  const message = source.includes("\n")
-    ? "`policy` is a file's path or an object, and not a policy's text."
-    : `There is no policy at ${path}. Correct \`policy\`, or write one with \`gatelatch init\`.`;
-  throw new GatelatchError("policy_invalid", message);
+  if (source.includes("\n")) {
+    throw new GatelatchError("policy_invalid", "`policy` is a file's path or an object, and not a policy's text.");
+  }
+  return { path: findPolicy(resolve(folder, source), "Correct `policy`") };
 }
 
-async function connectLocally(keeper: Gatekeeper, joinRun: () => Promise<RunGate>): Promise<Connection> {
+async function connectLocally(keeper: Gatekeeper, joinRun: () => Promise<LocalGate>): Promise<Connection> {
   retain(keeper);
   try {
     const gate = await joinRun();
-    const lineage = await keeper.ledger.read((view) => lineageOf(view, runByName(view, gate.run).id));
-    const policies = policiesOf(lineage);
     return {
       gate,
-      check: (call) => checkUnder(keeper, policies, call),
+      check: (call) => gate.check(call),
       child: (name, policy) => connectLocally(keeper, () => gate.child(name, policy && originOf(policy))),
       close: () => gate.close().finally(() => release(keeper)),
     };
@@ -101,15 +93,6 @@ async function connectLocally(keeper: Gatekeeper, joinRun: () => Promise<RunGate
     await release(keeper);
     throw error;
   }
-}
-
-async function checkUnder(keeper: Gatekeeper, policies: PolicyOrigin[], call: Call): Promise<Decision> {
-  const distinct = [...new Set(policies.map((origin) => keeper.policy(origin)))];
-  const levels = await Promise.all(distinct.map(async (live) => ({ loaded: await live.current(), runs: [""] })));
-  const judged = new JudgedCall(call, levels, { run: "", arrivedAt: 0 });
-  const hosts = judged.needsHosts ? await judged.lookUp(keeper.resolver) : undefined;
-  judged.conclude((needs) => gatherDisk(needs, { stateFolder: keeper.home }), hosts);
-  return decide([...judged.findings, ...judged.charges.flatMap((charge) => overspending(undefined, charge, 0) ?? [])]);
 }
 
 /** How many connections use each gatekeeper that is open. */

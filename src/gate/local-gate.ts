@@ -2,7 +2,6 @@ import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Call } from "../base/call.ts";
 import { type Decision, decide, denial } from "../base/decision.ts";
-import { GatelatchError, messageOf } from "../base/errors.ts";
 import type { Facts } from "../engine/check.ts";
 import type { DiskFacts, DiskNeeds } from "../engine/paths/facts.ts";
 import { maskText } from "../engine/secrets/mask.ts";
@@ -11,48 +10,30 @@ import type { Settlement } from "../ledger/admission.ts";
 import { sha256 } from "../ledger/chain.ts";
 import { openContinuation } from "../ledger/continuations.ts";
 import { TOGETHER } from "../ledger/halt.ts";
-import { type Hosting, openUnderHost } from "../ledger/hosts.ts";
-import { openChild, openRun, renewLeases } from "../ledger/runs.ts";
-import {
-  barriers,
-  clipperOf,
-  findRun,
-  type Lineage,
-  lineageOf,
-  obstacleFinding,
-  obstacleOf,
-  runById,
-  stopOf,
-} from "../ledger/standing.ts";
-import { followParent } from "../ledger/succession.ts";
+import { renewLeases } from "../ledger/runs.ts";
+import { barriers, clipperOf, type Lineage, lineageOf, obstacleOf } from "../ledger/standing.ts";
 import type { PolicyOrigin } from "../ledger/tables.ts";
 import { abridgeText } from "./abridge.ts";
 import { beginHold, type HoldTerms } from "./begin-hold.ts";
-import { Binding, termsOf, unnamedServerError } from "./binding.ts";
+import { Binding, type Bound } from "./binding.ts";
 import { gatherDisk } from "./disk.ts";
+import { dryRun } from "./dry-run.ts";
+import { cannotJudge, failure, isStoreFailure } from "./failures.ts";
 import type { Gatekeeper } from "./gatekeeper.ts";
 import { waitForChange } from "./hold.ts";
-import { currentUser } from "./home.ts";
+import { type JoinOptions, joinChild, joinRun } from "./join.ts";
 import { JudgedCall, type Level } from "./judged-call.ts";
-import { assertNoSecret } from "./names.ts";
 import type { Admission, AdmitOptions, Outcome, RunGate } from "./run-gate.ts";
+import { stopSignal } from "./stop-signal.ts";
 
-export interface JoinOptions {
-  run: string;
-  parent?: string | undefined;
-  /** Makes it a child of a host's run, unless it is given a parent. */
-  hosting?: Hosting | undefined;
-  policy: PolicyOrigin;
-  /** For a proxy: what identifies its server, and whether that server has been given a name. */
-  upstream?: { identity: string; named: boolean } | undefined;
-}
+export type { JoinOptions };
 
-/** A program that has come through a sidecar. */
-export interface Visitor {
-  /** Its credential's id, which every admission checks and records. */
-  credential: string;
-  /** The sidecar's. */
-  policy: PolicyOrigin;
+/** What a gate has that its run does not. */
+interface Footing {
+  upstream?: JoinOptions["upstream"] | undefined;
+  /** The id of a sidecar's visitor's credential, which every admission checks and records. */
+  credential?: string;
+  bounds?: readonly Bound[];
 }
 
 export interface LocalAdmitOptions extends AdmitOptions {
@@ -76,37 +57,27 @@ export class LocalGate implements RunGate {
   private stop: Promise<AbortSignal> | undefined;
   private openingContinuation: Promise<unknown> | undefined;
 
-  private constructor(keeper: Gatekeeper, lineage: Lineage, upstream: JoinOptions["upstream"], visitor?: Visitor) {
+  private constructor(keeper: Gatekeeper, lineage: Lineage, { upstream, credential, bounds = [] }: Footing) {
     this.run = lineage[0].name;
     this.id = lineage[0].id;
-    this.origin = (lineage[0].policy ?? visitor?.policy) as PolicyOrigin;
+    this.origin = (lineage[0].policy ?? bounds[0]?.policy) as PolicyOrigin;
     this.keeper = keeper;
-    this.credential = visitor?.credential;
-    this.binding = new Binding(keeper, lineage, upstream?.named === false, visitor?.policy);
+    this.credential = credential;
+    this.binding = new Binding(keeper, lineage, upstream?.named === false, bounds);
     this.upstream = upstream && sha256(upstream.identity);
     setMaxListeners(0, this.closing.signal);
   }
 
   /** Joins the run that has this name now, starting it if there is none, and stays with that run for good. */
   static async join(keeper: Gatekeeper, options: JoinOptions): Promise<LocalGate> {
-    const { run, parent, hosting, policy: origin, upstream } = options;
-    assertNoSecret(run);
-    const { policy } = await keeper.policy(origin).good();
-    const unfit = upstream?.named === false && unnamedServerError(policy);
-    if (unfit) throw unfit;
-    const start = { name: run, parent, policy: origin, terms: termsOf(policy), by: currentUser() };
-    const lineage = await keeper.ledger.transact((tx, now) => {
-      if (parent !== undefined) followParent(tx, run, findRun(tx, parent), { at: now, by: start.by });
-      return hosting ? openUnderHost(tx, hosting, start, now) : openRun(tx, start, now);
-    });
-    const gate = new LocalGate(keeper, lineage, upstream);
+    const gate = new LocalGate(keeper, await joinRun(keeper, options), { upstream: options.upstream });
     for (const { loaded } of await gate.binding.current()) if (loaded.error) throw loaded.error;
     return gate;
   }
 
   /** A gate on a run that has been found already, for a visitor whose credential reaches it. */
-  static attend(keeper: Gatekeeper, lineage: Lineage, upstream: JoinOptions["upstream"], visitor: Visitor): LocalGate {
-    return new LocalGate(keeper, lineage, upstream, visitor);
+  static attend(keeper: Gatekeeper, lineage: Lineage, footing: Footing & { credential: string }): LocalGate {
+    return new LocalGate(keeper, lineage, footing);
   }
 
   async admit(call: Call, options: LocalAdmitOptions = {}): Promise<Admission> {
@@ -152,6 +123,11 @@ export class LocalGate implements RunGate {
     } catch (error) {
       return { decision: isStoreFailure(error) ? failure(error) : await this.refuse(call.tool, cannotJudge(error)) };
     }
+  }
+
+  /** What a fresh run under the same policies would be told. Nothing is recorded or spent. */
+  async check(call: Call): Promise<Decision> {
+    return dryRun(await this.binding.policies(), call, this.keeper);
   }
 
   /** The longest that the policy lets a call wait for a person, in milliseconds. */
@@ -222,44 +198,20 @@ export class LocalGate implements RunGate {
   }
 
   watchForStop(): Promise<AbortSignal> {
-    this.stop ??= this.startWatching();
+    this.stop ??= stopSignal(this.keeper.ledger, this.id, (look) => this.listen(look));
     return this.stop;
   }
 
   async child(name: string, given?: PolicyOrigin): Promise<LocalGate> {
-    assertNoSecret(name);
-    const { keeper, id } = this;
-    const origin = given ?? this.origin;
-    const { policy } = await keeper.policy(origin).good();
-    const start = { name, policy: origin, terms: termsOf(policy), by: currentUser(), asItIs: !given };
-    const lineage = await keeper.ledger.transact((tx, now) => {
-      followParent(tx, name, runById(tx, id), { at: now, by: start.by });
-      return openChild(tx, id, start, now);
-    });
-    return new LocalGate(keeper, lineage, undefined);
+    const { keeper, id, origin } = this;
+    const lineage = await joinChild(keeper, id, { name, policy: given ?? origin, asItIs: !given });
+    // The ledger has only the policy of the last to join this run, which may be looser than this gate's.
+    return new LocalGate(keeper, lineage, { bounds: [...this.binding.bounds, { run: id, policy: origin }] });
   }
 
   async close(): Promise<void> {
     this.closing.abort();
     await this.keeper.outcomes.flush();
-  }
-
-  private async startWatching(): Promise<AbortSignal> {
-    const controller = new AbortController();
-    setMaxListeners(0, controller.signal);
-    let due = 0;
-    const look = async (changed: boolean) => {
-      if (controller.signal.aborted || (!changed && this.keeper.ledger.clock() < due)) return;
-      const { lineage, stop } = await this.keeper.ledger.read((view, now) => {
-        const lineage = lineageOf(view, this.id);
-        return { lineage, stop: stopOf(lineage, now) };
-      });
-      if (typeof stop === "number") due = stop;
-      else controller.abort(decide([obstacleFinding(stop, lineage[0])]));
-    };
-    await look(true);
-    this.listen(look);
-    return controller.signal;
   }
 
   private listen(listener: (changed: boolean) => Promise<void>): void {
@@ -275,18 +227,4 @@ export class LocalGate implements RunGate {
     });
     return judged.lookUp(this.keeper.resolver);
   }
-}
-
-function isStoreFailure(error: unknown): error is GatelatchError {
-  return error instanceof GatelatchError && error.code === "store_unavailable";
-}
-
-function cannotJudge(error: unknown): string {
-  return `The call could not be judged: ${abridgeText(maskText(messageOf(error)))}`;
-}
-
-/** The denial for when not even a record can be written. */
-function failure(error: unknown): Decision {
-  if (isStoreFailure(error)) return decide([denial("store_unavailable", "run", error.message)]);
-  return decide([denial("bad_request", "tool", cannotJudge(error))]);
 }

@@ -1,6 +1,7 @@
-import { realpathSync, statSync } from "node:fs";
+import { existsSync, realpathSync, statSync } from "node:fs";
 import { homedir } from "node:os";
-import { resolve } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
+import { GatelatchError } from "../base/errors.ts";
 import type { Project } from "../policy/paths.ts";
 
 /** The folder itself, so that repointing a link to it later moves nothing. */
@@ -10,6 +11,16 @@ export function realFolder(path: string): string {
   } catch {
     return resolve(path);
   }
+}
+
+/**
+ * The same path for every way of reaching a policy's folder. The file itself may be a link that is later repointed.
+ * `advice` says how else to name one, for when there is no such file.
+ */
+export function findPolicy(path: string, advice: string): string {
+  if (existsSync(path)) return join(realpathSync(dirname(path)), basename(path));
+  const message = `There is no policy at ${path}. ${advice}, or write one with \`gatelatch init\`.`;
+  throw new GatelatchError("policy_invalid", message);
 }
 
 /** An agent that was started at the top of a disk, in the home folder or above it has no project. */

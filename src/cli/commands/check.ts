@@ -48,7 +48,7 @@ export async function check(path: string, options: CheckOptions, command: Comman
   const lines: string[] = [];
   for (const record of records) {
     const call = readCall(record);
-    const decision = "verdict" in call ? call : await dryRun(loaded, call, surroundings);
+    const decision = "verdict" in call ? call : await dryRun([loaded], call, surroundings);
     counts[decision.verdict]++;
     if (json) lines.push(jsonLine(decision));
     else lines.push(describe(record, "verdict" in call ? undefined : call, decision));

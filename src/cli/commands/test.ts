@@ -38,7 +38,7 @@ export async function test(commandLine: string[], options: TestOptions): Promise
   const home = stateFolder();
   const results: Result[] = [];
   for (const example of policy.data.examples) {
-    results.push(resultOf(example, await dryRun(loaded, example.call, { resolver, home })));
+    results.push(resultOf(example, await dryRun([loaded], example.call, { resolver, home })));
   }
   const paths = surveyPathEntries(policy, home);
   const warnings = [

@@ -1,12 +1,10 @@
 import type { Call } from "../../base/call.ts";
-import { type Decision, decide } from "../../base/decision.ts";
+import type { Decision } from "../../base/decision.ts";
 import { GatelatchError } from "../../base/errors.ts";
 import type { DiskFacts, DiskNeeds } from "../../engine/paths/facts.ts";
 import type { Settlement } from "../../ledger/admission.ts";
-import { overspending } from "../../ledger/budgets.ts";
 import { sha256 } from "../../ledger/chain.ts";
-import { Binding } from "../binding.ts";
-import { JudgedCall } from "../judged-call.ts";
+import { dryRun } from "../dry-run.ts";
 import type { AdmitOptions } from "../run-gate.ts";
 import type { Caller, Desk, Target } from "./desk.ts";
 
@@ -89,13 +87,10 @@ export async function checkFor(
 ): Promise<Decision | DiskWanted> {
   const { keeper, policy } = desk;
   const alone = caller.role === "operator" && target.run === undefined && target.runId === undefined;
-  const levels = alone
-    ? [{ loaded: await keeper.policy(policy).current(), runs: [""] }]
-    : await new Binding(keeper, await desk.reach(caller, target), false, policy).current();
+  const policies = alone
+    ? [await keeper.policy(policy).current()]
+    : await desk.binding(await desk.reach(caller, target)).policies();
   const disk = facts && new CallerDisk(facts);
-  const judged = new JudgedCall(call, levels, { run: "", arrivedAt: 0 });
-  const hosts = judged.needsHosts ? await judged.lookUp(keeper.resolver) : undefined;
-  judged.conclude(disk?.read ?? desk.readDisk, hosts);
-  if (disk?.needs) return { needs: disk.needs, stateFolder: keeper.home };
-  return decide([...judged.findings, ...judged.charges.flatMap((charge) => overspending(undefined, charge, 0) ?? [])]);
+  const decision = await dryRun(policies, call, keeper, disk?.read ?? desk.readDisk);
+  return disk?.needs ? { needs: disk.needs, stateFolder: keeper.home } : decision;
 }

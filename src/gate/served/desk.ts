@@ -7,7 +7,7 @@ import { openRun } from "../../ledger/runs.ts";
 import { findRun, isDead, type Lineage, lineageOf, obstacleFinding, obstacleOf } from "../../ledger/standing.ts";
 import { heartbeat, type Pulse, supervise } from "../../ledger/supervision.ts";
 import type { PolicyOrigin, Tx, View } from "../../ledger/tables.ts";
-import { Binding, termsOf, unnamedServerError } from "../binding.ts";
+import { Binding, type Bound, termsOf, unnamedServerError } from "../binding.ts";
 import type { Gatekeeper } from "../gatekeeper.ts";
 import { LocalGate } from "../local-gate.ts";
 import { assertNoSecret } from "../names.ts";
@@ -91,8 +91,13 @@ export class Desk {
     if (open) return open;
     const lineage = await this.reach(caller, target);
     const key = gateKey(caller, lineage[0].id, target.upstream);
-    const visitor = { credential: caller.id, policy: this.policy };
-    return this.gates.get(key) ?? this.gates.set(key, LocalGate.attend(this.keeper, lineage, target.upstream, visitor));
+    const footing = { upstream: target.upstream, credential: caller.id, bounds: this.boundsOn(lineage) };
+    return this.gates.get(key) ?? this.gates.set(key, LocalGate.attend(this.keeper, lineage, footing));
+  }
+
+  /** The policies that judge a lineage's calls here. */
+  binding(lineage: Lineage): Binding {
+    return new Binding(this.keeper, lineage, false, this.boundsOn(lineage));
   }
 
   /** Like `gate`, and refuses at once what would make every call fail. */
@@ -162,6 +167,11 @@ export class Desk {
         runId ?? (run === undefined || run === caller.run ? caller.runId : findRun(tx, run)?.id),
       );
     });
+  }
+
+  /** The sidecar's policy judges every call and charges every run, whichever policies those runs stand under. */
+  private boundsOn(lineage: Lineage): Bound[] {
+    return lineage.map(({ id }) => ({ run: id, policy: this.policy }));
   }
 
   /** Under a broken policy a run starts with no terms. It is allowed nothing until it has taken the mended ones. */

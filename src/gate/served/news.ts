@@ -5,7 +5,6 @@ import { type PendingRequest, pendingRequests } from "../../ledger/overview.ts";
 import { isOpen } from "../../ledger/requests.ts";
 import { isDead, type Lineage, lineageOf, obstacleFinding, obstacleOf, stopOf } from "../../ledger/standing.ts";
 import type { View } from "../../ledger/tables.ts";
-import { Binding } from "../binding.ts";
 import type { Caller, Desk, Target } from "./desk.ts";
 
 // What the event streams tell. Each `follow…` returns the way to stop following.
@@ -28,7 +27,7 @@ export async function followRun(
 ): Promise<() => void> {
   const { keeper } = desk;
   const joined = await desk.reach(caller, target);
-  const binding = new Binding(keeper, joined, false, desk.policy);
+  const binding = desk.binding(joined);
   let told: { at: number; offers: string } | undefined;
   let seenLevels: unknown;
   let nextLook = 0;

@@ -192,13 +192,19 @@ describe("children", () => {
     expect(site.marks()).toEqual([{ amount: 1 }]);
   });
 
-  test("have their gate's policy, even if the run has since been joined under a looser one", async () => {
-    const site = await openSite();
-    await site.open({ policy: { version: 1, tools: { "*": "allow" } } });
-    expect(await refusalCodes((await site.gate.child("helper")).guard("wipe", site.mark)())).toEqual([
-      "purpose_exceeded",
-    ]);
-    expect(site.marks()).toEqual([]);
+  test("never exceed the gate that made them, even if its run has since been joined under a looser policy", async () => {
+    const pay = { action: "allow", spend: { total: "args.amount" } };
+    const site = await openSite({ tools: { pay }, budgets: { total: { limit: 10, per: "run" } } });
+    const anything = { version: 1, tools: { "*": "allow" } };
+    await (await site.open({ policy: anything })).child("earlier");
+    const given = await site.gate.child("given", anything);
+    const others = [site.gate.child("plain"), site.gate.child("earlier"), given.child("deeper", anything)];
+    for (const gate of [given, ...(await Promise.all(others))]) {
+      expect(await refusalCodes(gate.guard("wipe", site.mark)())).toEqual(["purpose_exceeded"]);
+      expect((await gate.check({ tool: "wipe" })).verdict).toBe("deny");
+      await Promise.allSettled([gate.guard("pay", site.mark)({ amount: 6 })]);
+    }
+    expect(site.marks()).toEqual([{ amount: 6 }]);
   });
 
   test("a killed run's handle gets no live child after a restart", async () => {

@@ -83,6 +83,18 @@ test("both the sidecar's policy and a child's own bind, and neither replaces the
   ]);
 });
 
+test("a workload gets no fresh budget by starting a child", async () => {
+  const pay = { action: "allow", spend: { total: "args.amount" } };
+  const { site, issue } = await createSidecar({ tools: { pay }, budgets: { total: { limit: 10, per: "run" } } });
+  const local = await openGate({ policy: { version: 1, tools: { "*": "allow" } }, run: "local", home: site.state });
+  await local.child("worker");
+  await local.close();
+  const worker = await issue("workload", "worker");
+  const { run } = (await worker.post("/v1/runs/worker/children", { name: "fresh" })).body;
+  expect(await worker.admit("pay", { amount: 6 })).toBe("allow");
+  expect(await worker.admit("pay", { amount: 6 }, { run })).toContain("budget_exceeded");
+});
+
 test("restart gives the new run none of the old one's credentials, used or not", async () => {
   const { agent, issue, operator, site } = await createSidecar({ tools });
   const [unused, supervisor] = [await issue("workload", "agent"), await issue("supervisor", "agent")];

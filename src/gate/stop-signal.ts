@@ -1,0 +1,27 @@
+import { setMaxListeners } from "node:events";
+import { decide } from "../base/decision.ts";
+import type { Ledger } from "../ledger/ledger.ts";
+import { lineageOf, obstacleFinding, stopOf } from "../ledger/standing.ts";
+
+/** Aborts, with a `Decision` as its reason, when a run's work in flight must stop. `listen` says when to look again. */
+export async function stopSignal(
+  ledger: Ledger,
+  run: string,
+  listen: (look: (changed: boolean) => Promise<void>) => void,
+): Promise<AbortSignal> {
+  const controller = new AbortController();
+  setMaxListeners(0, controller.signal);
+  let due = 0;
+  const look = async (changed: boolean) => {
+    if (controller.signal.aborted || (!changed && ledger.clock() < due)) return;
+    const { lineage, stop } = await ledger.read((view, now) => {
+      const lineage = lineageOf(view, run);
+      return { lineage, stop: stopOf(lineage, now) };
+    });
+    if (typeof stop === "number") due = stop;
+    else controller.abort(decide([obstacleFinding(stop, lineage[0])]));
+  };
+  await look(true);
+  listen(look);
+  return controller.signal;
+}
