@@ -105,6 +105,10 @@ export interface ToolData {
   /** The tool may move, delete or search everything inside a folder that it is given. */
   recursive?: boolean;
   secrets?: Placed<SecretAction>;
+  /** What single detectors' finds do, in place of `secrets`. */
+  detectors?: Record<string, Placed<SecretAction>>;
+  /** What the tool puts before a URL that has no scheme. */
+  scheme?: "https" | "http";
   /** `ask` puts a loopback destination to a person in place of refusing it. */
   loopback?: Placed<"ask" | "deny">;
   roles: Record<string, Role>;

@@ -15,6 +15,9 @@ export interface ToolRule {
   /** Absent when the policy does not say. */
   recursive: boolean | undefined;
   secrets: Placed<SecretAction>;
+  /** The detectors that do not follow `secrets`. */
+  detectors: ReadonlyMap<string, Placed<SecretAction>>;
+  scheme: "https" | "http" | undefined;
   loopback: Placed<"ask" | "deny"> | undefined;
   /** Roles from `roles` and `args`, by name or dotted path with no indexes: `path`, `files.path`. */
   roles: ReadonlyMap<string, Role>;

@@ -3,7 +3,7 @@ import { compareDecimals } from "../base/decimal.ts";
 import { VERDICTS, type Verdict } from "../base/decision.ts";
 import type { ArgumentList } from "./arguments.ts";
 import type { Condition, Spend } from "./conditions.ts";
-import { type Placed, type PolicyData, type Role, SECRET_ACTIONS, type ToolData } from "./data.ts";
+import { type Placed, type PolicyData, type Role, SECRET_ACTIONS, type SecretAction, type ToolData } from "./data.ts";
 import type { ToolRule } from "./policy.ts";
 import { type Claim, inOrder, prevailing } from "./precedence.ts";
 import type { Fit, ToolKey } from "./tool-key.ts";
@@ -69,6 +69,11 @@ export function combine(matches: readonly Match[], policy: PolicyData): ToolRule
     const role = settle((entry) => entry.roles.get(field), byRole);
     if (role) roles.set(field, role);
   }
+  const detectors = new Map<string, Placed<SecretAction>>();
+  for (const name of new Set(full.flatMap(({ data }) => Object.keys(data.detectors ?? {})))) {
+    const action = settle(({ data }) => data.detectors?.[name], byValue(SECRET_ACTIONS));
+    if (action) detectors.set(name, action);
+  }
   const budgets = new Set(all.flatMap(({ data }) => data.spend.map(({ budget }) => budget)));
   const decider = decidingEntry(matches, policy);
   return {
@@ -77,6 +82,8 @@ export function combine(matches: readonly Match[], policy: PolicyData): ToolRule
     readonly: settle(({ data }) => data.readonly, inOrder([true, false])) ?? false,
     recursive: settle(({ data }) => data.recursive, inOrder([false, true])),
     secrets: settle(({ data }) => data.secrets, byValue(SECRET_ACTIONS)) ?? policy.secrets,
+    detectors,
+    scheme: settle(({ data }) => data.scheme, inOrder<"https" | "http">(["https", "http"])),
     loopback: settle(({ data }) => data.loopback, byValue<"ask" | "deny">(["ask", "deny"])),
     roles,
     args: all.flatMap(({ args }) => args ?? []),

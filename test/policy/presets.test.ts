@@ -44,6 +44,7 @@ test("a path on GitHub is not local, and a page on this machine asks", async () 
   expect(policy.toolRule(undefined, "get_file_contents").roles.get("path")).toBe("text");
   expect(policy.toolRule(undefined, "push_files").roles.get("files")).toBe("text");
   expect(policy.toolRule(undefined, "browser_navigate").loopback.value).toBe("ask");
+  expect(policy.toolRule(undefined, "browser_navigate").scheme).toBe("https");
 });
 
 test.each(["snapshot", "take_screenshot", "find", "console_messages", "network_requests"])(

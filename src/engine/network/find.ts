@@ -29,7 +29,7 @@ export function findInValues(subject: Subject): FieldSighting[] {
       const destinations = destinationsIn(value, field, subject.call.builtIn === true);
       if (destinations === undefined) continue;
       for (const destination of destinations) {
-        if (destination) found.push({ destination, field });
+        if (destination) found.push({ destination: withScheme(destination, value, subject), field });
       }
     } else if ((role === "url" || role === "host") && !Array.isArray(value) && !isJsonObject(value)) {
       const message = `This must be a ${role === "url" ? "URL" : "host"}, written as a string.`;
@@ -37,6 +37,15 @@ export function findInValues(subject: Subject): FieldSighting[] {
     }
   }
   return found;
+}
+
+/** A URL with no scheme gets the one that the policy says its tool gives it. */
+function withScheme(destination: Destination, text: string, { tool }: Subject): Destination {
+  const { transport, host, port = 443 } = destination;
+  if (transport !== "unstated" || tool.scheme !== "https" || !host) return destination;
+  // Tools take `localhost.example.com` for a development server, and the `word` of `word:80` for a scheme.
+  if (/^\s*localhost/i.test(text) || !/[.:]/.test(host.name)) return destination;
+  return { ...destination, transport: "secure", scheme: "https", port };
 }
 
 /** Every destination that is itself a key. It is reported at the object, since the key may hold a password. */

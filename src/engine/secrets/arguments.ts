@@ -4,7 +4,7 @@ import type { Field } from "../fields.ts";
 import { isLocation } from "./literals.ts";
 import { kindOfName, MAX_NAME, type NameKind } from "./names.ts";
 import { KEY_HEADING, readKeyBody } from "./private-keys.ts";
-import { findSensitive, merge } from "./scan.ts";
+import { type Allowance, findSensitive, MAX_PLACES, merge, unscanned } from "./scan.ts";
 import type { Sensitive } from "./secret.ts";
 import { detectorOf, isGenerated, judgeCredential, SCHEMES } from "./values.ts";
 
@@ -20,22 +20,23 @@ const NONE: readonly Sensitive[] = [];
 /** The fields that hold anything to mask, in order. */
 export function findSensitiveFields(fields: readonly Field[]): SensitiveField[] {
   const sensitive: SensitiveField[] = [];
+  const allowance = { places: MAX_PLACES };
   let previous: Field | undefined;
   // A list of lines in which a private key has begun.
   let keyLines: Field | undefined;
   for (const field of fields) {
     const { value } = field;
-    const name = readName(field.isItem && field.name.length > MAX_NAME ? "" : field.name);
+    const name = readName(field.isItem && field.name.length > MAX_NAME ? "" : field.name, allowance);
     let inValue = NONE;
     if (typeof value === "string") {
-      inValue = inString(field, value, name.kind ?? kindFromNeighbours(field, previous));
+      inValue = inString(field, value, name.kind ?? kindFromNeighbours(field, previous, allowance), allowance);
       if (field.isItem && value.length >= MIN_KEY_LINE) {
         if (field.parent === keyLines) inValue = withKeyLine(value, inValue);
         else if (KEY_HEADING.test(value)) keyLines = field.parent;
       }
     } else if (typeof value === "number" || value instanceof ExactNumber) {
       if (field.role === "secret") inValue = [whole(String(value), "secret", false)];
-      else if (name.kind) inValue = inString(field, String(value), name.kind);
+      else if (name.kind) inValue = inString(field, String(value), name.kind, allowance);
     }
     const inKey = field.isItem ? NONE : name.found;
     if (inKey.length > 0 || inValue.length > 0) sensitive.push({ field, inKey, inValue });
@@ -53,10 +54,10 @@ interface Name {
 const names = new Map<string, Name>();
 const MAX_NAMES = 4096;
 
-function readName(key: string): Name {
+function readName(key: string, allowance: Allowance): Name {
   let name = names.get(key);
   if (name) return name;
-  name = { kind: kindOfName(key), found: findSensitive(key) };
+  name = { kind: kindOfName(key), found: findSensitive(key, allowance) };
   if (names.size === MAX_NAMES) names.clear();
   if (key.length <= MAX_NAME && name.found.length === 0) names.set(key, name);
   return name;
@@ -65,33 +66,34 @@ function readName(key: string): Name {
 const LABELS = ["name", "key", "Name", "Key", "header", "label", "element"];
 
 /** The name that something beside a string gives it: `{ name, value }`, `[name, value]` or `["--name", value]`. */
-function kindFromNeighbours(field: Field, previous: Field | undefined): NameKind | undefined {
+function kindFromNeighbours(field: Field, previous: Field | undefined, allowance: Allowance): NameKind | undefined {
   const { name, holder, parent } = field;
   if (field.isItem) {
     const label = previous?.parent === parent ? previous?.value : undefined;
     if (typeof label !== "string" || label.length > MAX_NAME) return undefined;
     const isPair = parent?.isItem && (parent.value as unknown[]).length === 2;
     const isOption = label.startsWith("-") && !label.includes("=") && !(field.value as string).startsWith("-");
-    return isPair || isOption ? readName(label).kind : undefined;
+    return isPair || isOption ? readName(label, allowance).kind : undefined;
   }
   if (name !== "value" && name !== "Value") return undefined;
   // A stray `name: "password"` must not hide a call's own amount.
   if (!parent && Number.isFinite(Number(field.value))) return undefined;
   for (const key of LABELS) {
     const label = holder[key];
-    const kind = typeof label === "string" && label.length <= MAX_NAME ? readName(label).kind : undefined;
+    const kind = typeof label === "string" && label.length <= MAX_NAME ? readName(label, allowance).kind : undefined;
     if (kind) return kind;
   }
-  return parent && parent.name.length <= MAX_NAME ? readName(parent.name).kind : undefined;
+  return parent && parent.name.length <= MAX_NAME ? readName(parent.name, allowance).kind : undefined;
 }
 
 const WITH_SCHEME = new RegExp(String.raw`^((${SCHEMES}) {1,4})([\w+/.~%|:-]+={0,2})\s{0,4}$`, "i");
 
-function inString(field: Field, value: string, kind: NameKind | undefined): readonly Sensitive[] {
+function inString(field: Field, value: string, kind: NameKind | undefined, allowance: Allowance): readonly Sensitive[] {
   const { role } = field;
   if (role === "secret") return value === "" ? NONE : [whole(value, "secret", false)];
-  const found = findSensitive(value);
+  const found = findSensitive(value, allowance);
   if (!kind) return found;
+  if (--allowance.places < 0) return unscanned(value);
   const [, lead = "", scheme, token = ""] = WITH_SCHEME.exec(value) ?? [];
   if (scheme && kind !== "password") {
     const credential = judgeCredential(scheme, token, lead.length);

@@ -17,11 +17,26 @@ export function findSecrets(text: string): Secret[] {
 /** As `pwd=1234`. */
 const SHORTEST = 8;
 
+/** Each place where a secret could stand takes microseconds, so a message packed with them would stall the gate. */
+export const MAX_PLACES = 100_000;
+
+/** How many more such places may be looked at. All the strings of a call share one. */
+export interface Allowance {
+  places: number;
+}
+
+/** Stands for a text that was not read to its end, and so may hold anything. */
+export const UNSCANNED = "unscanned";
+
+export function unscanned(text: string): Sensitive[] {
+  return [{ start: 0, end: text.length, detector: UNSCANNED, blocks: true }];
+}
+
 /** The secrets, and also what is only masked, such as a weak password. In order and without overlaps. */
-export function findSensitive(text: string): Sensitive[] {
+export function findSensitive(text: string, allowance: Allowance = { places: MAX_PLACES }): Sensitive[] {
   const found: Sensitive[] = [];
   if (text.length >= MIN_RUN) readRuns(text, found);
-  if (text.length >= SHORTEST) readMarks(text, found);
+  if (text.length >= SHORTEST && !readMarks(text, found, allowance)) return unscanned(text);
   return found.length > 1 ? merge(found) : found;
 }
 
@@ -35,12 +50,14 @@ const MARK = new RegExp(
   "gi",
 );
 
-/** Adds the secrets that the punctuation beside them gives away. */
-function readMarks(text: string, found: Sensitive[]): void {
+/** Adds the secrets that the punctuation beside them gives away. False if the allowance ran out first. */
+function readMarks(text: string, found: Sensitive[], allowance: Allowance): boolean {
   MARK.lastIndex = 0;
   for (let mark = MARK.exec(text); mark; mark = MARK.exec(text)) {
+    if (--allowance.places < 0) return false;
     MARK.lastIndex = Math.max(MARK.lastIndex, readMark(text, mark.index, mark[0], found));
   }
+  return true;
 }
 
 /** Returns where to go on. */
@@ -70,7 +87,10 @@ export function merge(found: Sensitive[]): Sensitive[] {
     }
     if (next.blocks && (!last.blocks || (BY_PLACE.test(last.detector) && !BY_PLACE.test(next.detector)))) {
       last.detector = next.detector;
+    } else if (next.blocks && next.detector !== last.detector && !BY_PLACE.test(next.detector)) {
+      last.also = (last.also ?? new Set<string>()).add(next.detector);
     }
+    for (const detector of next.also ?? []) last.also = (last.also ?? new Set<string>()).add(detector);
     last.end = Math.max(last.end, next.end);
     last.blocks ||= next.blocks;
   }

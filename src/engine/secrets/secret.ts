@@ -8,6 +8,8 @@ export interface Secret {
 /** Something to keep out of records. Only one that `blocks` is certain enough to stop a call. */
 export interface Sensitive extends Secret {
   blocks: boolean;
+  /** Other formats found within it, so that an exception for one does not cover the rest. */
+  also?: Set<string>;
 }
 
 /** The match of a sticky pattern at one place. */

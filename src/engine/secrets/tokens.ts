@@ -1,7 +1,7 @@
+import { type Format, formats } from "../../policy/token-formats.ts";
 import { isPlaceholder, looksWritten } from "./literals.ts";
 import { readKeyBody } from "./private-keys.ts";
 import { matchAt, type Sensitive } from "./secret.ts";
-import { type Format, formats } from "./vendors.ts";
 
 interface Anchor {
   format: Format;

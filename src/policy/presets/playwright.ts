@@ -2,7 +2,8 @@ export const playwright = `# For @playwright/mcp. The gate sees the URLs that th
 version: 1
 tools:
   # A port on this machine asks in place of being refused, so that a development server can be tested.
-  browser_navigate: { action: allow, readonly: true, loopback: ask, roles: { url: url } }
+  # The server opens a bare example.com over HTTPS.
+  browser_navigate: { action: allow, readonly: true, loopback: ask, scheme: https, roles: { url: url } }
   browser_tabs: { action: allow, readonly: true, loopback: ask, roles: { url: url, isolatedContext: text } }
   browser_navigate_back: allow
 

@@ -50,6 +50,8 @@ const tool = v.strictObject({
   readonly: setting("Paths recognised in its arguments count as read, not written.", v.boolean()),
   recursive: setting("It may move, delete or search everything inside a folder that it is given.", v.boolean()),
   secrets: setting("What a secret in its arguments does, in place of the policy's `secrets`.", secrets),
+  detectors: section("What single detectors' finds do, in place of `secrets`, such as `jwt: off`.", mapOf(secrets)),
+  scheme: setting("What the tool puts before a URL that has no scheme. Default: http.", v.picklist(["https", "http"])),
   loopback: setting(
     "`ask` puts a loopback destination to a person in place of refusing it.",
     v.picklist(["ask", "deny"]),

@@ -1,10 +1,13 @@
+import { closest } from "../../base/suggest.ts";
 import { visible } from "../../base/text.ts";
 import { schemaProblem } from "../arguments.ts";
 import { expressionProblem } from "../conditions.ts";
 import type { ArgumentData, ToolData } from "../data.ts";
+import { formats } from "../token-formats.ts";
 import type { ArgumentEntry, ToolEntry } from "./schema.ts";
 import type { Spot } from "./spot.ts";
 import { readDecimal, readObject, readSecrets } from "./values.ts";
+import { quoted } from "./wording.ts";
 
 export async function readTool(pattern: string, entry: Spot<ToolEntry>): Promise<ToolData> {
   entry.reportKey(patternProblem(pattern));
@@ -15,11 +18,17 @@ export async function readTool(pattern: string, entry: Spot<ToolEntry>): Promise
     readonly: entry.get("readonly")?.scalar,
     recursive: entry.get("recursive")?.scalar,
     secrets: readSecrets(entry.get("secrets")),
+    scheme: entry.get("scheme")?.scalar,
     loopback: entry.get("loopback")?.placed,
     roles: Object.fromEntries((entry.get("roles")?.members() ?? []).map(([field, role]) => [field, role.scalar])),
     rules: [],
     spend: [],
   };
+  for (const [name, setting] of entry.get("detectors")?.members() ?? []) {
+    setting.reportKey(detectorProblem(name));
+    const action = readSecrets(setting);
+    if (action) tool.detectors = { ...tool.detectors, [name]: action };
+  }
   const args = entry.get("args");
   if (args) {
     const value = await Promise.all(args.members().map(([name, argument]) => readArgument(name, argument)));
@@ -54,6 +63,24 @@ function patternProblem(pattern: string): string | undefined {
     return "A tool's key is one name, and `*` is its only wildcard. Give each tool an entry, and use `*` for any of `,|?^$[]{}`.";
   }
   return undefined;
+}
+
+const GENERAL_DETECTORS = [
+  "private-key",
+  "bearer-token",
+  "basic-credentials",
+  "url-password",
+  "url-parameter",
+  "named-secret",
+  "password",
+];
+
+function detectorProblem(name: string): string | undefined {
+  const known = [...GENERAL_DETECTORS, ...formats().map(([detector]) => detector)];
+  if (known.includes(name)) return undefined;
+  const meant = closest(name, known);
+  const advice = meant ? `Did you mean \`${meant}\`?` : "Use the name that the refusal gives in brackets.";
+  return `There is no detector ${quoted(name)}. ${advice}`;
 }
 
 async function readArgument(name: string, entry: Spot<ArgumentEntry>): Promise<ArgumentData> {

@@ -206,3 +206,15 @@ test("whatever passes leads the URL standard to a permitted host", async () => {
   };
   fc.assert(fc.property(start, text, passesRightly), { seed: 1, numRuns: 5000 });
 });
+
+test.each([
+  ["example.com/a", []],
+  ["example.com:8443", []],
+  ["inside.example.com", ["address_not_public"]],
+  ["http://example.com", ["url_not_https"]],
+  ["localhost.example.com", ["url_not_https", "host_unresolved"]],
+  ["intranet:80", ["url_not_https", "address_not_public"]],
+])("with `scheme: https`, %s gets %j", async (url, expected) => {
+  const { codes } = await judgeUnder({}, { scheme: "https", roles: { url: "url" } });
+  expect(codes({ url })).toEqual(expected);
+});

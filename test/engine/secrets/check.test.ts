@@ -127,3 +127,45 @@ test("masking changes the arguments exactly when something is found", () => {
     { seed: 1, numRuns: 300 },
   );
 });
+
+async function findingsOf(args, tool, settings = {}) {
+  const policy = await policyOf({ tools: { post: { action: "allow", ...tool } }, ...settings });
+  return inspect(policy, { tool: "post", args }).judge({}).findings;
+}
+
+test.each([
+  ["one text", () => ({ text: `${"key= ".repeat(100_001)}${TOKEN}` })],
+  ["many texts", () => ({ lines: Array(1001).fill("key= ".repeat(100)) })],
+  ["many fields", () => ({ pin: Array(100_001).fill("") })],
+  ["a key", () => ({ ["key= ".repeat(100_001)]: 1 })],
+])("too many secret-like names in %s are refused and masked, whatever `secrets` says", async (_, make) => {
+  expect(await findingsOf(make(), { secrets: "off" })).toMatchObject([{ action: "deny", code: "argument_invalid" }]);
+  const masked = JSON.stringify(maskArguments(make(), NO_ROLES));
+  expect([masked.includes("[gatelatch:masked unscanned]"), masked.includes(TOKEN)]).toEqual([true, false]);
+});
+
+test("a call at that limit passes", async () => {
+  expect(await findingsOf({ text: "key= ".repeat(100_000) }, {})).toEqual([]);
+});
+
+test("a detector's setting covers that detector alone, and its finds stay masked", async () => {
+  const tool = { detectors: { "github-token": "off", "named-secret": "ask" } };
+  const actions = async (args, given = tool) => (await judge(args, given)).findings.map(({ action }) => action);
+  const npm = madeUp("npm_<36>");
+  expect(await judge({ text: TOKEN }, tool)).toMatchObject({ findings: [], masked: { text: MARKER } });
+  expect(await actions({ api_key: RANDOM })).toEqual(["ask"]);
+  expect(await actions({ text: `api_key=${RANDOM} ${npm}` })).toEqual(["deny", "ask"]);
+  expect(await actions({ api_key: `${TOKEN},${npm}` })).toEqual(["deny"]);
+  expect(await actions({ a: TOKEN, b: npm }, { secrets: "off", detectors: { "npm-token": "deny" } })).toEqual(["deny"]);
+  await expect(judge({}, { detectors: { github_token: "off" } })).rejects.toThrow("Did you mean `github-token`?");
+});
+
+test.each(["Zq7", "a", "z-q7", "HunterTwo"])(
+  "the secret %j is scrubbed from what other messages quote",
+  async (pin) => {
+    const args = { pin, url: `http://${pin}.example.com/` };
+    const findings = await findingsOf(args, { roles: { pin: "secret" } }, { network: { allow: [] } });
+    const { message } = findings.find(({ code }) => code === "host_not_allowed");
+    expect(message).toMatch(/^`\[gatelatch:masked\]\.example\.com:80` is not under .* Use a host/);
+  },
+);

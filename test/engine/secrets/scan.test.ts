@@ -190,8 +190,8 @@ test.each([
   "\\",
   "Cookie: a=",
   `${armour("BEGIN", "PRIVATE KEY")}\n`,
-])("a token is found after a megabyte of %j", (unit) => {
-  const text = `${unit.repeat(2 ** 20 / unit.length)} ${madeUp("ghp_<36>")}`;
+])("a token is found after 256 KiB of %j", (unit) => {
+  const text = `${unit.repeat(2 ** 18 / unit.length)} ${madeUp("ghp_<36>")}`;
   expect(findSecrets(text).at(-1)).toMatchObject({ end: text.length, detector: "github-token" });
 });
 

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { maskText } from "../../../src/engine/secrets/mask.ts";
 import { findSecrets } from "../../../src/engine/secrets/scan.ts";
-import { formats } from "../../../src/engine/secrets/vendors.ts";
+import { formats } from "../../../src/policy/token-formats.ts";
 import { madeUp } from "./made-up.ts";
 
 const detectorsIn = (text) => findSecrets(text).map(({ detector }) => detector);
