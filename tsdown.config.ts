@@ -31,16 +31,26 @@ const library = {
   outputOptions: { chunkFileNames: "lib/parts/[name]-[hash].mjs" },
 } satisfies UserConfig;
 
+// The launcher and the parts are built side by side, and the last step needs both.
+let built = 0;
+const whenCommandIsBuilt: UserConfig["hooks"] = {
+  "build:done": ({ options }) => (++built % 2 === 0 ? finishCli(options.outDir) : undefined),
+};
+
 const ADAPTERS = ["ai", "langchain", "mcp", "openai-agents"];
 
 export default defineConfig([
-  { ...command, entry: { cli: "src/cli/launcher.ts" } },
+  { ...command, entry: { cli: "src/cli/launcher.ts" }, hooks: whenCommandIsBuilt },
   {
     ...command,
     entry: { "cli/main": "src/cli/main.ts", "cli/hook": "src/cli/commands/hook.ts" },
-    // All that every admission needs is one part. As fifty, it takes a hook a fifth longer.
-    outputOptions: { ...command.outputOptions, codeSplitting: { groups: [{ name: "gate", tags: ["$initial"], test: /^(?!.*cli[/\\]main\.ts)/ }] } },
-    hooks: { "build:done": ({ options }) => finishCli(options.outDir) },
+    outputOptions: {
+      ...command.outputOptions,
+      comments: { legal: true, jsdoc: false, annotation: false },
+      // All that a hook imports, which is all that any admission needs, is one part. Fifty parts take longer to load.
+      codeSplitting: { groups: [{ name: "gate", tags: ["$initial"], test: (id) => !/cli[/\\]main\.ts$/.test(id) }] },
+    },
+    hooks: whenCommandIsBuilt,
   },
   {
     ...library,

@@ -1,17 +1,68 @@
-import { readdirSync, writeFileSync } from "node:fs";
+import { spawnSync } from "node:child_process";
+import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setFlagsFromString } from "node:v8";
 import { cachePathOf, compilePart } from "../src/cli/code-cache.ts";
+
+/** The parts that every hook loads. A call uses under half of them, and loading bytecode takes time too. */
+const REHEARSED = /^(?:gate|parser)-[\w-]{8}\.js$/;
+
+const POLICY = "version: 1\nextends: [coding-agent]\npaths: { write: [$PROJECT] }\n";
+const CALLS = [
+  [
+    "Bash",
+    { command: `cd . && git diff --stat 2>&1 | head -n 5; grep -rn "a" . | wc -l; ls -l *.ts; sed -n '1p' a > b` },
+  ],
+  ["Edit", { file_path: "a", old_string: "a = 1", new_string: "b: 2" }],
+  ["Grep", { pattern: "a" }],
+];
+
+/** Replaces the cache of each rehearsed part with whatever had been compiled of it by the end of the process. */
+const RECORDER = `
+const vm = require("node:vm");
+vm.Script = class extends vm.Script {
+  constructor(source, options) {
+    super(source, options);
+    if (!${REHEARSED}.test(require("node:path").basename(options.filename))) return;
+    process.on("exit", () => require("node:fs").writeFileSync(options.filename + ".cache", this.createCachedData()));
+  }
+};`;
 
 /** Marks the built command as CommonJS, and writes the bytecode that its launcher loads. */
 export function finishCli(dist: string): void {
   writeFileSync(join(dist, "package.json"), '{ "type": "commonjs" }\n');
   for (const name of readdirSync(join(dist, "cli")).filter((file) => file.endsWith(".js"))) {
     const path = join(dist, "cli", name);
+    // One character outside ASCII would double the memory that the text takes, and triple the time to read it.
+    const body = readFileSync(path, "utf8").replace(/[^\0-\x7f]/g, escaped);
+    writeFileSync(path, `(function (exports, require, module, __filename, __dirname) {${body}\n})`);
     // Compiles every function now. The flag must be back before the cache is taken, which records V8's flags.
-    setFlagsFromString("--no-lazy");
+    if (!REHEARSED.test(name)) setFlagsFromString("--no-lazy");
     const script = compilePart(path);
     setFlagsFromString("--lazy");
     writeFileSync(cachePathOf(path), script.createCachedData());
   }
+  rehearse(join(dist, "cli.js"));
+}
+
+/** Means the same in a string, a name or a pattern. So `String.raw` may hold such characters only for a pattern. */
+function escaped(character: string): string {
+  return `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
+}
+
+/** Has a few everyday calls judged in a scratch folder. Nothing runs them. If this fails, starts are merely slower. */
+function rehearse(cli: string): void {
+  const folder = mkdtempSync(join(tmpdir(), "gatelatch-build-"));
+  const [cwd, policy, recorder] = [join(folder, "project"), join(folder, "policy.yaml"), join(folder, "recorder.cjs")];
+  mkdirSync(cwd);
+  writeFileSync(join(cwd, "a"), "a = 1\n");
+  writeFileSync(policy, POLICY);
+  writeFileSync(recorder, RECORDER);
+  const env = { HOME: folder, USERPROFILE: folder, GATELATCH_HOME: join(folder, "state") };
+  for (const [tool_name, tool_input] of CALLS) {
+    const input = JSON.stringify({ session_id: "build", cwd, tool_name, tool_input });
+    spawnSync(process.execPath, ["--require", recorder, cli, "hook", "claude", "--policy", policy], { input, env });
+  }
+  rmSync(folder, { recursive: true, force: true });
 }

@@ -1,10 +1,12 @@
 import { readFileSync } from "node:fs";
 import { Script } from "node:vm";
 
-/** Compiles one CommonJS part of the bundle. V8 ignores a cache that another version of it made. */
+/**
+ * Compiles one part of the bundle, which the build has made into a function and written in ASCII.
+ * V8 ignores a cache that another version of it made.
+ */
 export function compilePart(path: string, cachedData?: Buffer): Script {
-  const source = `(function (exports, require, module, __filename, __dirname) {${readFileSync(path, "utf8")}\n})`;
-  return new Script(source, { filename: path, cachedData });
+  return new Script(readFileSync(path, "latin1"), { filename: path, cachedData });
 }
 
 export const cachePathOf = (part: string): string => `${part}.cache`;

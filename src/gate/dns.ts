@@ -1,4 +1,3 @@
-import { lookup as systemLookup } from "node:dns/promises";
 import { MAX_HOSTS } from "../engine/network/judge.ts";
 import { parseHost } from "../policy/hosts.ts";
 
@@ -6,6 +5,8 @@ import { parseHost } from "../policy/hosts.ts";
 export type Resolver = (names: string[]) => Promise<Record<string, string[]>>;
 
 type Lookup = (name: string, options: { all: true }) => Promise<{ address: string }[]>;
+
+const systemLookup: Lookup = async (name, options) => (await import("node:dns/promises")).lookup(name, options);
 
 const TIMEOUT = 5000;
 const CACHE_TIME = 10_000;

@@ -1,6 +1,5 @@
 import { homedir } from "node:os";
 import { basename, dirname, join, resolve } from "node:path";
-import { fileURLToPath } from "node:url";
 import { hostFiles, type Machine, userFiles } from "../base/host-files.ts";
 import type { GuardedPath } from "../engine/paths/landmarks.ts";
 
@@ -24,7 +23,7 @@ export function installedPlaces(projects: readonly string[]): GuardedPath[] {
 
 /** The command, its SQLite and the Node that runs it. As a library, Gatelatch is part of a program that it cannot know. */
 function programPlaces(): string[] {
-  const parts = dirname(fileURLToPath(import.meta.url));
+  const parts = import.meta.dirname;
   if (basename(parts) !== "cli") return [];
   const built = dirname(parts);
   const root = dirname(built);

@@ -1,7 +1,6 @@
 import { mkdirSync, readFileSync, renameSync, statSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
-import { fileURLToPath } from "node:url";
 import { parseJson } from "../base/json/parse.ts";
 import { writeJson } from "../base/json/write.ts";
 import { maskText } from "../engine/secrets/mask.ts";
@@ -22,7 +21,7 @@ export class PolicyCache {
 
   constructor(stateFolder: string, policyPath: string) {
     this.path = join(stateFolder, "cache", `${sha256(policyPath).slice(0, 32)}.json`);
-    const program = fileURLToPath(import.meta.url);
+    const program = import.meta.filename;
     // The home folder decides which file `extends: ~/base.yaml` is.
     this.installation = `${program} ${statSync(program, { throwIfNoEntry: false })?.ctimeMs} ${homedir()}`;
   }

@@ -1,6 +1,6 @@
-import { isDeepStrictEqual } from "node:util";
 import type { ApprovalLimits, Echo, RunLimits } from "../base/call.ts";
 import { type Decision, decide, denial, type Finding, strictest, type Verdict } from "../base/decision.ts";
+import { sameJson } from "../base/json/write.ts";
 import { mergeCharges, overspending, type RunCharge, spend } from "./budgets.ts";
 import { record } from "./chain.ts";
 import { type Credit, findContinuation, useContinuation } from "./continuations.ts";
@@ -79,8 +79,7 @@ const asks = ({ action, observed }: Finding) => action === "ask" && !observed;
  */
 export function settle(tx: Tx, entry: Entry, now: number): Settlement | undefined {
   const lineage = lineageOf(tx, entry.run);
-  if (entry.inherited?.some((origin, index) => !isDeepStrictEqual(origin, lineage[index + 1]?.policy)))
-    return undefined;
+  if (entry.inherited?.some((origin, index) => !sameJson(origin, lineage[index + 1]?.policy))) return undefined;
   const obstacle = settleObstacle(tx, lineage, now);
   const { tool, server, args, cwd, context, rule, policy } = entry.shown;
   const barring = barriers(lineage, obstacle, server, tool);

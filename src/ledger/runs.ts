@@ -1,6 +1,6 @@
-import { isDeepStrictEqual } from "node:util";
 import type { RunLimits } from "../base/call.ts";
 import { GatelatchError } from "../base/errors.ts";
+import { sameJson } from "../base/json/write.ts";
 import { enact, gateRow, newId, record, saveRun } from "./chain.ts";
 import { reservedRunId } from "./credentials.ts";
 import type { ActContent } from "./record.ts";
@@ -66,7 +66,7 @@ export function openRun(tx: Tx, { name, parent, policy, terms, by, asItIs }: Run
       const advice = "Use another name, or give a proxy `--host` in place of `--run`.";
       throw new GatelatchError("refused", `Run \`${name}\` stands for a whole host, and takes no policy. ${advice}`);
     }
-    if (!isDeepStrictEqual(run.policy, policy)) saveRun(tx, { ...run, policy });
+    if (!sameJson(run.policy, policy)) saveRun(tx, { ...run, policy });
     adoptTerms(tx, run.id, terms, now);
   }
   return lineageOf(tx, run.id);
@@ -140,7 +140,7 @@ function withTerms(lineage: Lineage, terms: Terms, now: number): Run {
 
 function leaseUnder([run, ...ancestors]: Lineage, { lease: length, renew }: Terms, now: number): Run["lease"] {
   // A descendant has no supervisor of its own, and dies with the ancestor that has.
-  const covers = ({ lease, policy }: Run) => lease?.supervised || isDeepStrictEqual(policy, run.policy);
+  const covers = ({ lease, policy }: Run) => lease?.supervised || sameJson(policy, run.policy);
   if (length !== undefined && renew === "supervisor" && !ancestors.some(covers))
     return supervisedLease(run, length, now);
   if (run.lease?.supervised) return run.lease;
@@ -172,8 +172,8 @@ export function adoptTerms(tx: Tx, id: string, terms: Terms, now: number): void 
 /** Stores a living run's new terms, with a record if its limits are among them. */
 export function changeTerms(tx: Tx, lineage: Lineage, changed: Run, { at, by }: Act): void {
   const [run] = lineage;
-  if (isDeepStrictEqual(changed, run) || isDead(settleObstacle(tx, lineage, at))) return;
-  if (isDeepStrictEqual(limitsOf(changed), limitsOf(run))) saveRun(tx, changed);
+  if (sameJson(changed, run) || isDead(settleObstacle(tx, lineage, at))) return;
+  if (sameJson(limitsOf(changed), limitsOf(run))) saveRun(tx, changed);
   else enact(tx, changed, at, { kind: "limit", by, ...limitsOf(changed) });
 }
 

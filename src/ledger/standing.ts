@@ -1,6 +1,6 @@
-import { isDeepStrictEqual } from "node:util";
 import { denial, type Finding } from "../base/decision.ts";
 import { GatelatchError } from "../base/errors.ts";
+import { sameJson } from "../base/json/write.ts";
 import { DamageError, enact, gateRow } from "./chain.ts";
 import type { Act, PolicyOrigin, Run, Tx, View } from "./tables.ts";
 
@@ -35,7 +35,7 @@ export const NO_POLICY: PolicyOrigin = { text: "version: 1 # none was given", fo
 
 /** The policy with which a run judges its own calls and its descendants', if it has one. */
 export function policyOf({ policy }: Run): PolicyOrigin | undefined {
-  return isDeepStrictEqual(policy, NO_POLICY) ? undefined : policy;
+  return sameJson(policy, NO_POLICY) ? undefined : policy;
 }
 
 /** The policies that bind a lineage's first run. */

@@ -70,9 +70,13 @@ export type Glob = (path: string, caseless: boolean) => boolean;
 
 /** Compiles a pattern's names, where `**` stands for any number of folders. */
 export function compileGlob(names: readonly string[]): Glob {
-  const exact = compileFolded(names, foldForm);
-  const loose = compileFolded(names, foldCase);
-  return (path, caseless) => (caseless ? loose(path) : exact(path));
+  // Most calls meet few patterns, and those on one kind of volume.
+  const compiled: ((path: string) => boolean)[] = [];
+  return (path, caseless) => {
+    const kind = Number(caseless);
+    compiled[kind] ??= compileFolded(names, caseless ? foldCase : foldForm);
+    return compiled[kind](path);
+  };
 }
 
 function compileFolded(names: readonly string[], fold: (text: string) => string): (path: string) => boolean {

@@ -15,6 +15,10 @@ export function canonicalJson(value: unknown): string {
   return write(value, true);
 }
 
+export function sameJson(a: unknown, b: unknown): boolean {
+  return a === b || canonicalJson(a) === canonicalJson(b);
+}
+
 function write(value: unknown, sorted: boolean): string {
   if (typeof value !== "object" || value === null) return JSON.stringify(value) ?? "null";
   if (value instanceof ExactNumber) return value.text;

@@ -4,9 +4,8 @@ import { GatelatchError } from "../../base/errors.ts";
 import { JsonError, parseJson } from "../../base/json/parse.ts";
 import { isJsonObject, type JsonObject } from "../../base/json/value.ts";
 import type { Dialect } from "./dialect.ts";
+import { readInput } from "./input.ts";
 
-export const MAX_INPUT = 64 << 20;
-const INPUT_PATIENCE = 10_000;
 /** Time is kept back from the host's limit, for this process to start before the clock does and to answer. */
 const LONGEST_MARGIN = 10_000;
 const SIGNALS = ["SIGTERM", "SIGINT", "SIGHUP", "SIGQUIT"] as const;
@@ -54,11 +53,11 @@ export class Exchange {
   }
 
   async read(): Promise<JsonObject> {
+    const bytes = await readInput();
     try {
-      const payload = parseJson(new TextDecoder("utf-8", { fatal: true }).decode(await readInput()));
+      const payload = parseJson(new TextDecoder("utf-8", { fatal: true }).decode(bytes));
       if (isJsonObject(payload)) return payload;
     } catch (error) {
-      if (error instanceof GatelatchError) throw error;
       throw failure(`The host's input cannot be read: ${error instanceof JsonError ? error.message : "not UTF-8"}.`);
     }
     throw failure("The host's input is not a JSON object.");
@@ -104,23 +103,4 @@ export class Exchange {
 
 function failure(message: string): GatelatchError {
   return new GatelatchError("refused", message);
-}
-
-function readInput(): Promise<Buffer> {
-  const { stdin } = process;
-  return new Promise((resolve, reject) => {
-    if (stdin.isTTY) throw failure("A host runs this command, and writes the call to its input as JSON.");
-    const timer = setTimeout(() => reject(failure("The host's input did not end.")), INPUT_PATIENCE);
-    const chunks: Buffer[] = [];
-    let size = 0;
-    stdin.on("data", (chunk: Buffer) => {
-      size += chunk.length;
-      if (size <= MAX_INPUT) chunks.push(chunk);
-      else reject(failure(`The call is over ${MAX_INPUT >> 20} MiB. Send a smaller one.`));
-    });
-    stdin.on("end", () => {
-      clearTimeout(timer);
-      resolve(Buffer.concat(chunks));
-    });
-  });
 }

@@ -104,9 +104,13 @@ export const fieldName = remembering((name): FieldName => {
   const words = wordsOf(name);
   // Some servers match keys in any case, so `pAtH` must count although it splits into other words.
   const joined = foldName(name).replace(/[^a-z]/g, "");
-  const holds = holdsOf(words, joined);
+  let holds: FieldName["holds"] | undefined;
   return {
-    holds,
+    // Its patterns take a millisecond to compile, and a field that has a role needs none of them.
+    get holds() {
+      holds ??= holdsOf(words, joined);
+      return holds;
+    },
     part: partOf(`${words} ${joined}`, words, joined),
     isWorkplace: WORKPLACE.test(joined),
     isPath: false,

@@ -99,6 +99,7 @@ function foldersOf({ call, policy, tool }: Subject, { holder, parent }: Field): 
   const folders: (string | undefined)[] = [];
   let isNamed = false;
   for (const [name, value] of Object.entries(holder)) {
+    if (!parent && tool.roles.get(name) === "shell") continue;
     if (typeof value !== "string" || !(fieldName(name).isWorkplace || /^(?:dir|directory|dir_?path)$/i.test(name)))
       continue;
     folders.push(pathFrom(own, tidy(value)));

@@ -16,6 +16,9 @@ const MAX_LOG_LEFT = 512 << 10;
 /** Milliseconds between looks at what else could have changed in the folder. No process starts as quickly. */
 const SURVEY_INTERVAL = 10;
 
+/** In milliseconds. `performance` would load nine of Node's modules for every hook. */
+const uptime = () => process.uptime() * 1000;
+
 /** The ledger's files: made once, private to their owner, and refused if they are ever lost or swapped. */
 export class LedgerFile {
   readonly connection: Connection;
@@ -55,7 +58,7 @@ export class LedgerFile {
     if (now.size < this.seen.size) throw this.damaged("was cut short");
     assertPrivate(this.path, now);
     if (now.mtimeMs !== this.seen.mtimeMs || log.size < this.logSize) this.reread();
-    if (performance.now() - this.surveyedAt > SURVEY_INTERVAL) this.survey(log);
+    if (uptime() - this.surveyedAt > SURVEY_INTERVAL) this.survey(log);
     this.seen = now;
     this.logSize = log.size;
   }
@@ -133,7 +136,7 @@ export class LedgerFile {
       this.emptyLog();
       this.stuckLogSize = fs.fstatSync(this.log).size;
     }
-    this.surveyedAt = performance.now();
+    this.surveyedAt = uptime();
   }
 
   /** Gives way within moments to any process that is using the ledger. */

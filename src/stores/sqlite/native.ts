@@ -1,6 +1,5 @@
 import { existsSync, readFileSync } from "node:fs";
-import { createRequire } from "node:module";
-import { join } from "node:path";
+import { dirname, join, toNamespacedPath } from "node:path";
 
 // libsql's own loader takes a whole process report to learn which C library it runs on. That is most of a hook's
 // start, and it looks up the name of every open socket's peer. So its native module is loaded and called directly,
@@ -35,12 +34,18 @@ export function native(): Native {
   return loaded;
 }
 
+/** Looking for the file is much quicker than resolving a package, but some package managers let only libsql see it. */
 function load(id: string): Native {
-  const own = createRequire(import.meta.url);
-  // Looking for the file is much quicker than resolving a package. Some package managers let only libsql see it, though.
-  const folder = own.resolve.paths(id)?.find((each) => existsSync(join(each, "libsql")));
-  const beside = folder && join(folder, id);
-  return beside && existsSync(beside) ? own(beside) : createRequire(own.resolve("libsql"))(id);
+  for (let folder = import.meta.dirname; folder !== dirname(folder); folder = dirname(folder)) {
+    if (!existsSync(join(folder, "node_modules/libsql"))) continue;
+    const file = join(folder, "node_modules", id);
+    if (!existsSync(file)) break;
+    const addon = { exports: {} };
+    process.dlopen(addon, toNamespacedPath(file));
+    return addon.exports as Native;
+  }
+  const { createRequire } = process.getBuiltinModule("node:module");
+  return createRequire(createRequire(import.meta.filename).resolve("libsql"))(id);
 }
 
 function target(): string {
