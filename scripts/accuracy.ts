@@ -4,10 +4,12 @@ import { join, resolve } from "node:path";
 import { visible } from "../src/base/text.ts";
 import { scoreCalls } from "./accuracy/calls.ts";
 import { type Score, scoreIana, scoreUrls } from "./accuracy/network.ts";
+import { scoreAgentCommands, scoreOneLiners } from "./accuracy/shell.ts";
 
 const MAX_WRONGLY_REFUSED = 0.001;
+const MAX_PROMPTED = 0.05;
 const MAX_LISTED = 40;
-const NEEDED = ["calls", "iana/ipv4-special.json", "iana/ipv6-special.json", "url/urltestdata.json"];
+const NEEDED = ["calls", "shell", "iana/ipv4-special.json", "iana/ipv6-special.json", "url/urltestdata.json"];
 
 const given = process.argv[2];
 // npm runs a script in the project's folder, wherever it was typed.
@@ -31,6 +33,8 @@ function report(title: string, { total, mismatches }: Score, tolerance = 0): voi
 
 const calls = await scoreCalls(folder);
 report("Calls refused under a policy that permits every tool, path and host", calls, MAX_WRONGLY_REFUSED);
+report("Agents' commands that ask or are refused", await scoreAgentCommands(folder), MAX_PROMPTED);
+report("One-liners on which the shell check throws", await scoreOneLiners(folder));
 report("IANA block edges with a wrong verdict", await scoreIana(folder));
 const urls = await scoreUrls(folder);
 report("URL tests with a wrong verdict", urls);

@@ -17,7 +17,7 @@ import { quote, rootsAdvice } from "./wording.ts";
 export interface PathUse extends PathQuery {
   /** Where its violations are reported. A `Field` will do. */
   field: { readonly path: string };
-  /** It only takes things away, so `paths.ask` does not apply to what is inside it. */
+  /** It only takes things away, so `paths.ask` applies to what is directly in it and no deeper. */
   removes?: boolean | undefined;
   /** More to say in a refusal, given the protected things that it reaches inside a folder. */
   advise?: ((reached: readonly Location[]) => string) | undefined;
@@ -153,7 +153,9 @@ function askBeforeWriting(rules: PathRules, use: PathUse, found: PathFacts, disk
     report.ask(rules.unrooted.rule, "would be changed, and the policy has no `paths.write`", "write:(no roots)");
   }
   if (rules.ask.length === 0) return;
-  for (const place of [...targets, ...aliases, ...(writesInside(use) ? inside : [])]) {
+  const folders = new Set(targets.map(({ key }) => key));
+  const isDirect = ({ key }: Location) => folders.has(key.slice(0, key.lastIndexOf("/", key.length - 2) + 1));
+  for (const place of [...targets, ...aliases, ...(use.removes ? inside.filter(isDirect) : inside)]) {
     const rule = askedAbout(place, rules, disk)?.entry.rule;
     if (rule) report.ask(rule, `${report.leadsTo(place)} under \`paths.ask\``, `write:${place.path}`);
   }
@@ -191,7 +193,7 @@ class Report {
 
   object({ code, rule, what, advice }: Objection, verb: string, more = ""): void {
     // Two built-in objections with one code differ in their advice, while two credential files share theirs.
-    this.add(code, rule, `${verb} ${what}. ${advice}${more}`, rule === BUILT_IN ? advice : what);
+    this.add(code, rule, `${verb} ${what}. ${advice}${more}`, (rule === BUILT_IN ? advice : what) + more);
   }
 
   unexamined(): void {

@@ -90,9 +90,11 @@ function describe(walker: Walker, landmarks: Landmarks, followed: Followed): Pat
   const aliases = new Set(trails.flatMap(({ via }) => via));
   let problem = trails.find((trail) => trail.problem !== undefined)?.problem;
   try {
-    doubt = sweepOperand(walker, (spot) => landmarks.isNotable(spot), query, words, reach) ?? doubt;
+    // What lies directly in a folder that is changed is always reported, since `paths.ask` may name it.
+    const isNotable = (spot: Spot) => (query.write && ends.has(spot.parent as Spot)) || landmarks.isNotable(spot);
+    doubt = sweepOperand(walker, isNotable, query, words, reach) ?? doubt;
     for (const end of ends) {
-      if (query.recursive) addContents(walker, landmarks, end, !query.write, reach.inside);
+      if (query.recursive) addContents(walker, isNotable, end, !query.write, reach.inside);
       for (const source of sources) {
         addArrivals(walker, landmarks, source.end, end, reach);
         // Moving or copying to a folder that exists keeps the source's own name.
@@ -119,11 +121,17 @@ function locate(spots: Set<Spot>): Location[] {
 }
 
 /** Moving and deleting leave what a link points to alone. Reading may not. */
-function addContents(walker: Walker, landmarks: Landmarks, folder: Spot, followLinks: boolean, found: Set<Spot>): void {
+function addContents(
+  walker: Walker,
+  isNotable: (spot: Spot) => boolean,
+  folder: Spot,
+  followLinks: boolean,
+  found: Set<Spot>,
+): void {
   const folders = new Set([folder]);
   for (const each of folders) {
     for (const spot of walker.list(each)) {
-      if (landmarks.isNotable(spot)) found.add(spot);
+      if (isNotable(spot)) found.add(spot);
       const reached = followLinks && spot.kind === "link" ? walker.walk(spot, []).end : spot;
       if (reached !== spot) found.add(reached);
       if (reached.kind === "folder") folders.add(reached);

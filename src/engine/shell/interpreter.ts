@@ -62,6 +62,8 @@ export class Interpreter implements Shell {
     if (!isReadable(text))
       this.effects.unclear(text.text, "is a command that is only known once it runs. Write it out.");
     this.effects.spend(text.text.length >> 2);
+    // The parser's time grows with the square of the here-documents on one line.
+    for (const line of text.text.split("\n")) this.effects.spend((line.split("<<").length - 1) ** 2 / 50);
     return this.script(this.parse(text.text), world);
   }
 

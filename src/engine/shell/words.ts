@@ -122,7 +122,7 @@ export class Expansion {
   }
 
   private characters(text: string): Atom[] {
-    this.shell.effects.spend(text.length);
+    this.shell.effects.spend(text.length * 4);
     if (UNPARSED.test(text.replace(/\\\n/g, "").replace(/\\./gs, "_"))) this.unreadable(text);
     const pieces = text.match(/\\.|./gsu) ?? [];
     return pieces.flatMap((piece) => (piece === "\\\n" ? [] : /^\\./s.test(piece) ? literal(piece.slice(1)) : piece));
@@ -195,6 +195,7 @@ export class Expansion {
 
   private expand(part: Exclude<Atom, string>): Value {
     if (!("type" in part)) return part;
+    this.shell.effects.spend(4);
     switch (part.type) {
       case "Literal":
       case "SingleQuoted":

@@ -36,7 +36,7 @@ paths:
     - "**/{.profile,.bashrc,.bash_profile,.bash_login,.bash_logout,.bash_aliases,.envrc}"
     - "**/{.zshrc,.zshenv,.zprofile,.zlogin,.zlogout,*PowerShell_profile.ps1}"
     - "**/{.config/{fish,git,autostart,systemd},Library/LaunchAgents,.local/bin}"
-    - "**/{.npmrc,.yarnrc,.yarnrc.yml,.pnpmfile.cjs,node_modules/.bin,.cargo/config.toml,.curlrc,.wgetrc}"
+    - "**/{.npmrc,.yarnrc,.yarnrc.yml,.pnpmfile.cjs,.cargo/config.toml,.curlrc,.wgetrc}"
     - "**/{sitecustomize.py,usercustomize.py,site-packages/*.pth,bin/activate}"
     - "**/{.vscode/{tasks,settings,mcp}.json,.devcontainer,.github/{workflows,hooks},.gitlab-ci.yml}"
     - "**/{.mcp.json,.claude/{settings*.json,hooks},.cursor/{mcp,hooks}.json,.gemini/settings.json}"

@@ -314,6 +314,7 @@ describe("the forms of a call", () => {
     ["braces", `echo ${"{a,b}".repeat(40)}`],
     ["doubling", `x=a; ${"x=$x$x; ".repeat(60)}`],
     ["evaluation", "x='eval $x'; eval $x"],
+    ["here-documents", `cat ${"<<E ".repeat(200_000)}`],
     ["a NUL", "ls\0; pnpm"],
   ])("too much is refused: %s", (_, command) => expect(sh(command).summary).toMatch(/^deny command_unclear/));
 });

@@ -4,7 +4,7 @@ import { gateWith } from "./support.ts";
 describe("a recursive read", async () => {
   const paths = { write: ["."], deny: ["**/*.pem", "vault"] };
   const { sh, call } = await gateWith({ paths }, { files: ["/top/ws/vault/a.txt", "/top/ws/src/.env.local"] });
-  const exclusionIn = ({ text }) => /To leave it out, add `([^`]+)`/.exec(text)?.[1];
+  const exclusionIn = ({ text }) => [...new Set(text.match(/(?<=To leave it out, add `)[^`]+/g))].join(" ");
 
   test.each([
     "grep -rn x . §",
@@ -108,8 +108,10 @@ describe("the coding-agent preset", async () => {
       "ln -s .git g; echo a > g/config",
       "find out -type f -exec sed -i d {} +",
       "rm -r out/kit",
+      "find out/kit -delete",
+      "rm -r out",
     ];
-    expect(commands.map((command) => gate.sh(command).verdict)).toEqual(["ask", "ask", "ask", "allow"]);
+    expect(commands.map((command) => gate.sh(command).verdict)).toEqual(["ask", "ask", "ask", "ask", "ask", "allow"]);
     expect(sh("cat .git/config").verdict).toBe("allow");
   });
 

@@ -6,7 +6,7 @@ import { literal, textOf, type Value } from "../value.ts";
 /** Its commands that only report. Any other, including one added later, is the operator's. */
 const REPORTS = "status pending log verify incident check lint test help";
 const OPERATOR_ACTS =
-  /^(?:approve|reject|revoke|grant|pause|resume|clip|kill|restart|prune|checkpoint|credential|console|watch|setup|serve|console|proxy|hook|init|pins|learn)$/;
+  /^(?:approve|reject|revoke|grant|pause|resume|clip|kill|restart|prune|checkpoint|credential|console|watch|setup|serve|supervise|console|login|watch|extension|proxy|hook|init|pins|learn)$/;
 
 function refuse(effects: Effects, words: readonly Value[]): void {
   const part = effects.show(

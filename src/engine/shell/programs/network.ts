@@ -39,7 +39,7 @@ function curl(call: Invocation, args: Arguments): void {
   const [folder] = args.values("--output-dir").slice(-1);
   for (const url of urls) {
     // Curl expands `{a,b}` and `[1-9]` itself.
-    if (/^(?:[a-z]+:\/\/)?[^/]*(?:\{|\[[^\]:]*\])|^file:.*[{[]/i.test(url.text))
+    if (/^(?:[a-z]+:\/\/)?[^/[]*(?:\{|\[(?![\da-f]*:[\da-f:.]*\][^/[{]*(?:\/|$)))|^file:.*[{[]/i.test(url.text))
       call.unclear("has a pattern in its address. Write each out.");
     else call.reach("url", url);
     if (args.has("-O", "--remote-name-all")) saveAs(call, url, folder ?? HERE);

@@ -106,7 +106,7 @@ export const TOOLS: readonly Program[] = [
     options: "-C|--directory=read -f|--file|--makefile=read -j|--jobs=? -n|--dry-run|--just-print -E|--eval=unclear",
     judge(call, { operands }) {
       // A variable on the command line replaces the makefile's, and make runs what `$(shell …)` holds.
-      const steers = /^(?:SHELL|\.SHELLFLAGS|MAKE\w*|CC|CXX|PATH)[:+?]*=|^[^=]*!=|=.*[$`;|&<>\n]/s;
+      const steers = /^(?:SHELL|\.SHELLFLAGS|MAKE\w*|CC|CXX|PATH)[:+?]*=|^[^=]*(?:!=|=.*[$`;|&<>\n])/s;
       if (operands.some(({ text }) => steers.test(text)))
         call.unclear("sets a variable that changes what make runs. Leave it out.");
     },
