@@ -97,7 +97,12 @@ export function decide(findings: readonly Finding[]): Decision {
     verdict = strictest(verdict, finding.action);
     if (finding.action === "deny") retry = Math.max(retry, RETRIES.indexOf(finding.retry ?? CODES[finding.code]));
   }
-  const violations = findings.map(toViolation);
+  // Where no change to the call would help, neither would approval, and to list it would send the agent to ask for it.
+  const isHopeless = RETRIES[retry] === "never" || RETRIES[retry] === "after_resume";
+  const listed = isHopeless
+    ? findings.filter(({ code, action }) => code !== "needs_human" || action === "deny")
+    : findings;
+  const violations = listed.map(toViolation);
   if (verdict === "allow") return { verdict, violations };
   if (verdict === "ask" && !violations.some(({ code }) => code === "needs_human")) {
     const { field, rule } = findings.find(({ observed }) => !observed) as Finding;

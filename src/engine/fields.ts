@@ -35,6 +35,13 @@ export class Field {
   }
 }
 
+/** The two parts of an item of a command's words, such as `--output=/etc/a`, if it has no role. */
+export function optionIn({ isItem, role, value }: Field): { name: string; value: string } | undefined {
+  if (!isItem || role !== undefined || typeof value !== "string" || !value.startsWith("-")) return undefined;
+  const [lead, name] = /^--?(\w[\w.-]{0,63})=/.exec(value) ?? [];
+  return lead && name ? { name, value: value.slice(lead.length) } : undefined;
+}
+
 /** Every member and item at any depth, objects and lists included, each before what it holds. */
 export function listFields(args: JsonObject, roles: ReadonlyMap<string, Role>): Field[] {
   const fields: Field[] = [];

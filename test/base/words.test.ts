@@ -47,3 +47,13 @@ test("the strictest finding decides, and the least hopeful advises", () => {
   expect(decide([killed, paused]).retry).toBe("never");
   expect(decide([{ ...killed, observed: true }])).toMatchObject({ verdict: "allow", violations: [{ code: "killed" }] });
 });
+
+test.each([
+  ["killed", ["killed"]],
+  ["paused", ["paused"]],
+  ["purpose_exceeded", ["purpose_exceeded"]],
+  ["path_denied", ["path_denied", "needs_human"]],
+])("beside %s, a need for approval is listed only if a changed call could get it", (code, codes) => {
+  const ask = { ...denial("needs_human", "tool", ""), action: "ask" };
+  expect(decide([denial(code, "run", ""), ask]).violations.map((violation) => violation.code)).toEqual(codes);
+});

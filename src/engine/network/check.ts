@@ -1,12 +1,16 @@
 import type { Check } from "../check.ts";
 import { findInKeys, findInValues } from "./find.ts";
 import { judgeDestinations } from "./judge.ts";
-import { withSiblings } from "./siblings.ts";
+import { findInRoutes, withSiblings } from "./siblings.ts";
 
 /** Judges every URL and host in a call. */
 export const checkDestinations: Check = (subject) => {
   const inValues = findInValues(subject);
   const inKeys = findInKeys(subject);
   if (inValues.length === 0 && inKeys.length === 0) return undefined;
-  return judgeDestinations(subject, [...withSiblings(subject, inValues), ...inKeys]);
+  return judgeDestinations(subject, [
+    ...withSiblings(subject, inValues),
+    ...findInRoutes(subject, inValues),
+    ...inKeys,
+  ]);
 };

@@ -1,7 +1,7 @@
 import { isJsonObject } from "../../base/json/value.ts";
 import { isLocalhost } from "../../policy/hosts.ts";
 import type { Subject } from "../check.ts";
-import type { Field } from "../fields.ts";
+import { type Field, optionIn } from "../fields.ts";
 import { type Destination, readHost, readUrl, schemeOf, trimUrl } from "./destination.ts";
 import { guessDestination, looksLikeHost, mayBeDestination } from "./guess.ts";
 import type { Sighting } from "./judge.ts";
@@ -75,6 +75,8 @@ function destinationsIn(text: string, field: Field, isBuiltIn: boolean): (Destin
   if (role !== undefined && role !== "read-path" && role !== "write-path") return undefined;
 
   const kind = role ? "other" : kindOf(field);
+  const option = kind === "other" ? optionIn(field) : undefined;
+  if (option) return kindOfName(option.name) === "content" ? undefined : [guessDestination(option.value, kind)];
   if (!mayBeDestination(text, kind)) return undefined;
   const ordinary = readOrdinary(text);
   if (ordinary) return ordinary;

@@ -1,8 +1,9 @@
 import type { JsonObject } from "../../base/json/value.ts";
 import type { Subject } from "../check.ts";
 import type { Field } from "../fields.ts";
-import type { Destination } from "./destination.ts";
+import { type Destination, readHost, readUrl } from "./destination.ts";
 import { type FieldSighting, isHostPair } from "./find.ts";
+import { looksLikeHost } from "./guess.ts";
 import { kindOfName, purposeOfName } from "./names.ts";
 import { refuse } from "./refuse.ts";
 
@@ -45,6 +46,31 @@ export function withSiblings(subject: Subject, found: FieldSighting[]): FieldSig
     }
     return { destination, field };
   });
+}
+
+const ROUTE = /^(?:path(?:name)?|route|endpoint)$/i;
+/** As a reference, `//host` replaces a URL's host. Appended to an origin, `@host` turns that into a user's name. */
+const LEAVES_HOST = /^\s*(?:[/\\]{2}|@)/;
+
+/** Where a tool would go if it joined a URL and the `path` beside it, when that is another host. */
+export function findInRoutes({ fields }: Subject, found: readonly FieldSighting[]): FieldSighting[] {
+  const routes: FieldSighting[] = [];
+  let schemes: Map<JsonObject, string | undefined> | undefined;
+  for (const field of fields) {
+    const { name, role, value, holder } = field;
+    if (role !== undefined || typeof value !== "string" || !ROUTE.test(name) || !LEAVES_HOST.test(value)) continue;
+    schemes ??= new Map(
+      found.filter(({ destination }) => destination.scheme).map((url) => [url.field.holder, url.destination.scheme]),
+    );
+    const scheme = schemes.get(holder);
+    const rest = value.replace(LEAVES_HOST, "");
+    const doubtful = !looksLikeHost(readHost(rest));
+    // `@scope/name` is a package.
+    if (!scheme || (doubtful && value.startsWith("@"))) continue;
+    const destination = readUrl(`${scheme}://${rest}`);
+    if (destination?.host) routes.push({ destination: { ...destination, doubtful }, field });
+  }
+  return routes;
 }
 
 /** If a host has one port of its own and another beside it, the tool might use either. */

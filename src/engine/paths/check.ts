@@ -1,7 +1,7 @@
 import { denial } from "../../base/decision.ts";
 import { isJsonObject, type JsonObject } from "../../base/json/value.ts";
 import type { Check, Subject } from "../check.ts";
-import type { Field } from "../fields.ts";
+import { type Field, optionIn } from "../fields.ts";
 import { isAnchored, judgePaths, MAX_PATHS, type PathUse } from "./judge.ts";
 import { type FieldName, fieldName, isSweepingVerb, toolName } from "./names.ts";
 import { isFileUrl } from "./readings.ts";
@@ -49,14 +49,21 @@ function findPaths(subject: Subject): Found[] | undefined {
       if (hasPathRole && !Array.isArray(value) && !isJsonObject(value)) refuseNonText(subject, field);
       continue;
     }
+    const path = pathIn(field, name) ?? value;
     let sign: Sign;
-    if (role === undefined) sign = signOf(field, value, name, subject.call.tool);
+    if (role === undefined) sign = signOf(field, path, name, subject.call.tool);
     else if (hasPathRole || isFileUrl(value)) sign = "sure";
     if (sign === undefined) continue;
     found ??= [];
-    found.push({ field, path: value, name, sign });
+    found.push({ field, path, name, sign });
   }
   return found;
+}
+
+/** The `/etc/a` of an item such as `--output=/etc/a`, in a list that is not known to hold paths. */
+function pathIn(field: Field, list: FieldName): string | undefined {
+  const option = optionIn(field);
+  return option && list.holds === "unknown" && fieldName(option.name).holds !== "content" ? option.value : undefined;
 }
 
 function refuseNonText({ findings, tool }: Subject, field: Field): void {

@@ -18,6 +18,7 @@ const EXPLICIT = /^(?:(?:\.\.?|~[a-z_][\w.-]*|~|\$HOME|\$\{HOME\}|%USERPROFILE%|
 const SYSTEM_FOLDER = /^\/+(?:etc|root|proc|sys|usr|var|tmp|opt|mnt|srv|boot|private|Users|Volumes|home\/[^/]+)\//;
 const API_ROUTE = /^\/(?:api|rest|graphql|v\d+(?:\.\d+)?(?:alpha\d*|beta\d*)?)(?:[/?]|$)/;
 const HTTP_METHOD = /^(?:GET|HEAD|POST|PUT|PATCH|DELETE|OPTIONS)$/i;
+const DIRECTION = /^(?:(?:a|de)sc(?:ending)?|ltr|rtl)$/i;
 const DOTFILE = /(?:^|[/\\])\.[a-z]/i;
 /** Text whose first word has no dot or slash is no path. Such a test reads one word, however long the text. */
 const MARKED_START = /^\s*[^\s./\\]*[./\\]/;
@@ -51,8 +52,15 @@ function holdsInContext(field: Field, name: FieldName, tool: string): FieldName[
 function signUnderPathName(field: Field, text: string, tool: string): Sign {
   if (text.length > MAX_PATH) return couldShrink(text) ? "sure" : undefined;
   if (isFileUrl(text) || CLIMB.test(text)) return "sure";
+  if (DIRECTION.test(text) && isDirection(field, tool)) return undefined;
   if (URL_START.test(text)) return toolName(tool).usesFiles && text.includes("://") ? "start" : undefined;
   return text.startsWith("/") && isRoute(field, text, tool) ? shapeSign(text, false) : "sure";
+}
+
+/** In `sort_dir: "asc"`, `dir` is short for direction. */
+function isDirection({ name }: Field, tool: string): boolean {
+  const { usesFiles, takesContents } = toolName(tool);
+  return /^(?:sort|order|text)[_-]?dir$/i.test(name) || (name === "dir" && !usesFiles && !takesContents);
 }
 
 /** Whether overlong text, which is most likely a file's content, could be tidied into a path that opens. */

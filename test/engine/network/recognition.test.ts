@@ -151,3 +151,15 @@ describe("siblings", () => {
 test("a key that is a file's path does not make its value a host", () => {
   expect(closed.codes({ files: { "/etc/hosts": "localhost" } })).toEqual([]);
 });
+
+test.each([
+  [{ argv: ["--url=https://inside.example.com/"] }, ["address_not_public"]],
+  [{ argv: ["--url=https://example.com/", "--message=https://inside.example.com/", "--jobs=4"] }, []],
+  [{ baseUrl: "https://example.com", path: "//inside.example.com/a" }, ["address_not_public"]],
+  [{ baseUrl: "https://example.com", path: "@10.0.0.5/a" }, ["address_not_public"]],
+  [{ baseUrl: "https://example.com", path: "@scope/name" }, []],
+  [{ baseUrl: "https://example.com", path: "//v1/users" }, []],
+  [{ path: "//inside.example.com/a" }, []],
+])("a host in an option, or in a path beside a URL: %j", async (args, expected) => {
+  expect((await judgeUnder()).codes(args)).toEqual(expected);
+});
