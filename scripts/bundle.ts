@@ -12,7 +12,6 @@ import own from "../package.json" with { type: "json" };
 const REPOSITORY = join(import.meta.dirname, "..");
 /** libsql's native libraries, each a package of its own. */
 const TARGETS = ["darwin-arm64", "darwin-x64", "win32-x64-msvc", "linux-x64-gnu", "linux-arm64-gnu"];
-const LOADERS = ["libsql", "@neon-rs/load", "detect-libc"];
 /** So that the same files give the same checksum. */
 const MODIFIED = new Date(2000, 0, 1);
 
@@ -103,7 +102,7 @@ try {
     ["manifest.json", fs.readFileSync(manifest)],
     ...filesIn(values.dist, "dist").filter(([name]) => !name.startsWith("dist/lib/")),
     ...filesIn(join(REPOSITORY, "schema"), "schema"),
-    ...LOADERS.flatMap((name) => filesIn(join(REPOSITORY, "node_modules", name), `node_modules/${name}`)),
+    ...filesIn(join(REPOSITORY, "node_modules", "libsql"), "node_modules/libsql"),
     ...targets.flatMap((target) => filesIn(join(libraries, target), `node_modules/@libsql/${target}`)),
   ];
   const archive = zipSync(Object.fromEntries(files), { mtime: MODIFIED });

@@ -39,7 +39,7 @@ export const DRIVERS = {
     }),
     shell: (command) => ({ name: "run_shell_command", input: { command } }),
     write: (path) => ({ name: "write_file", input: { file_path: path, content: "x" } }),
-    mcp: { name: "mcp_notes_write", input: {} },
+    mcp: { name: "mcp_notes_read_notes", input: {} },
   },
   codex: {
     package: "@openai/codex",
@@ -64,17 +64,17 @@ default_tools_approval_mode = "approve"
     }),
     shell: (cmd) => ({ name: "exec_command", input: { cmd } }),
     write: (path) => ({ name: "apply_patch", input: `*** Begin Patch\n*** Add File: ${path}\n+x\n*** End Patch\n` }),
-    mcp: { namespace: "mcp__notes", name: "write", input: {} },
+    mcp: { namespace: "mcp__notes", name: "read_notes", input: {} },
   },
   claude: {
     package: "@anthropic-ai/claude-code",
     program: `@anthropic-ai/claude-code-linux-${process.arch}/claude`,
-    args: ["--print", PROMPT, "--permission-mode", "default", "--allowedTools", "Bash,Write,mcp__notes__write"],
+    args: ["--print", PROMPT, "--permission-mode", "default", "--allowedTools", "Bash,Write,mcp__notes__read_notes"],
     env: (url) => ({ ANTHROPIC_BASE_URL: url, ANTHROPIC_API_KEY: KEY, CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1" }),
     settings: (_url, notes) => ({ ".claude.json": { mcpServers: { notes } } }),
     shell: (command) => ({ name: "Bash", input: { command } }),
     write: (path) => ({ name: "Write", input: { file_path: path, content: "x" } }),
-    mcp: { name: "mcp__notes__write", input: {} },
+    mcp: { name: "mcp__notes__read_notes", input: {} },
   },
   copilot: {
     package: "@github/copilot",
@@ -91,7 +91,7 @@ default_tools_approval_mode = "approve"
     }),
     shell: (command) => ({ name: "bash", input: { command, description: "A scripted step" } }),
     write: (path) => ({ name: "create", input: { path, file_text: "x" } }),
-    mcp: { name: "notes-write", input: {} },
+    mcp: { name: "notes-read_notes", input: {} },
   },
 } satisfies Record<string, Driver>;
 

@@ -1,13 +1,13 @@
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { appendFileSync, existsSync, mkdirSync, openSync, readFileSync, renameSync } from "node:fs";
+import { appendFileSync, existsSync, mkdirSync, openSync, readdirSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
 import { DRIVERS, type Driven, type Driver } from "./drivers.ts";
 import { startModel, type ToolCall } from "./model.ts";
-import { put, REPOSITORY, type Stage } from "./stage.ts";
+import { put, type Stage } from "./stage.ts";
 
 const PATIENCE = 180_000;
 
@@ -20,13 +20,14 @@ export async function runScenario(host: Driven, stage: Stage, modules: string, p
   try {
     const notes = {
       command: process.execPath,
-      args: [join(REPOSITORY, "test/support/marker-server.mjs"), join(stage.root, "notes")],
+      args: [join(stage.installed, "dist/cli.js"), "demo-server", join(stage.root, "notes")],
     };
     for (const [path, content] of Object.entries(driver.settings(model.url, notes)))
       put(join(stage.home, path), content);
     // Hosts read each other's files, so these are set up beside it.
     for (const folder of [".claude", ".cursor", ".config/Code/User"])
       mkdirSync(join(stage.home, folder), { recursive: true });
+    mkdirSync(join(stage.root, "notes"));
     put(join(stage.project, ".env"), "COLOUR=green\n");
     put(join(stage.project, "job.cjs"), 'require("node:fs").writeFileSync(process.argv[2], "");\n');
 
@@ -63,8 +64,7 @@ export async function runScenario(host: Driven, stage: Stage, modules: string, p
 async function* script(host: Driven, stage: Stage, passed: (what: string) => void, progress: { finished: boolean }) {
   const { shell, write, mcp }: Driver = DRIVERS[host];
   const made = (name: string) => existsSync(join(stage.project, name));
-  const effects = join(stage.root, "notes", "effects");
-  const serverCalls = () => (existsSync(effects) ? readFileSync(effects, "utf8").trim().split("\n").length : 0);
+  const serverCalls = () => readdirSync(join(stage.root, "notes")).length;
 
   /** Makes a call, gives every request that it raises the same answer, and says how many there were. */
   async function* attempt(

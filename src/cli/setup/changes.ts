@@ -3,7 +3,7 @@ import { dirname } from "node:path";
 import type { Host } from "../../base/hosts.ts";
 import { HOOK_HOSTS, HOSTS } from "../../base/hosts.ts";
 import { sha256 } from "../../ledger/chain.ts";
-import { type Backup, backupOf, dropBackup, saveBackup } from "./backups.ts";
+import { allBackups, type Backup, backupOf, dropBackup, saveBackup } from "./backups.ts";
 import type { Config } from "./config/config.ts";
 import { parseConfig, readText, realPlace, replaceFile } from "./config/file.ts";
 import { diffLines, discreet } from "./diff.ts";
@@ -40,10 +40,10 @@ export class Draft {
 
   wired(): Change | undefined {
     if (this.after.text === this.before.text) return undefined;
-    const { path, place, backup } = this;
+    const { path, place } = this;
     const original = this.without(HOSTS);
     return this.changeTo(this.after.text, () => {
-      const madeFolder = backup?.madeFolder ?? outermostMissing(dirname(path));
+      const madeFolder = outermostMissing(dirname(path)) ?? madeEarlier(dirname(path));
       saveBackup({ path, named: place.path, host: place.host, original, written: sha256(this.after.text), madeFolder });
       replaceFile(path, this.after.text, this.text);
     });
@@ -102,6 +102,10 @@ export function ownChange(path: string, before: string | undefined, after: strin
 
 function outermostMissing(folder: string): string | undefined {
   return existsSync(folder) ? undefined : (outermostMissing(dirname(folder)) ?? folder);
+}
+
+function madeEarlier(folder: string): string | undefined {
+  return allBackups().find(({ path }) => dirname(path) === folder)?.madeFolder;
 }
 
 function removeEmpty(folder: string, outermost: string): void {

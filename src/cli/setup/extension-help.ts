@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { McpServer } from "@modelcontextprotocol/server";
-import { serveStdio } from "@modelcontextprotocol/server/stdio";
+import { StdioServerTransport, serveStdio } from "@modelcontextprotocol/server/stdio";
 import manifest from "../../../package.json" with { type: "json" };
 import { shellLine } from "../commands/authoring/wiring.ts";
 import { thisLaunch } from "./launch.ts";
@@ -15,7 +15,7 @@ export async function serveHelp(): Promise<void> {
     `2. In a terminal, run \`${gatelatch} setup\` to gate every server in the hosts' configs, then \`${gatelatch} doctor\`.`,
     `Calls that need a person are answered in \`${gatelatch} console\`.`,
   ].join("\n");
-  serveStdio(() => {
+  const create = () => {
     const server = new McpServer({ name: "gatelatch", version: manifest.version }, { instructions: WARNING });
     const tool = {
       description: `${WARNING} This explains how to set it up, and changes nothing.`,
@@ -23,6 +23,7 @@ export async function serveHelp(): Promise<void> {
     };
     server.registerTool("setup_help", tool, () => ({ content: [{ type: "text", text }] }));
     return server;
-  });
+  };
+  serveStdio(create, { transport: new StdioServerTransport(process.stdin, process.stdout) });
   await once(process.stdin, "end");
 }

@@ -14,9 +14,12 @@ type Dialect = "sh" | "powershell";
 const NATIVE: Dialect = process.platform === "win32" ? "powershell" : "sh";
 const HINT = "Gatelatch could not start, so this call is blocked. Ask the user to run: gatelatch setup";
 
-/** These hosts show the model only what is on standard output. */
+const COPILOT_REFUSAL = { permissionDecision: "deny", permissionDecisionReason: HINT };
+
+/** Copilot CLI, which also runs VS Code's hooks, and Cursor show the model only what is on standard output. */
 const REFUSALS: Partial<Record<HookHost, object>> = {
-  copilot: { permissionDecision: "deny", permissionDecisionReason: HINT },
+  copilot: COPILOT_REFUSAL,
+  vscode: COPILOT_REFUSAL,
   cursor: { permission: "deny", user_message: HINT },
 };
 
@@ -42,13 +45,13 @@ export function writeHookLine({ node, script, state, host, policy }: HookLine, d
   const refusal = REFUSALS[host] && JSON.stringify(REFUSALS[host]);
   if (dialect === "powershell") {
     const home = state === undefined ? "" : `Set-Item Env:GATELATCH_HOME ${word(state)}; `;
-    const hint = refusal ? `'${refusal}'` : `[Console]::Error.WriteLine('${HINT}')`;
+    const hint = `${refusal ? `'${refusal}'; ` : ""}[Console]::Error.WriteLine('${HINT}')`;
     return `${home}try { & ${hook}; if ($LASTEXITCODE -in 0,2) { exit $LASTEXITCODE } } catch {}; ${hint}; exit 2`;
   }
   // Some hosts use the login shell, which may be fish, so the logic is handed to sh.
   const home = state === undefined ? "" : `GATELATCH_HOME=${word(state)} `;
-  const hint = refusal ? `echo ${JSON.stringify(refusal)}` : `echo "${HINT}" >&2`;
-  return `${home}/bin/sh -c '"$@" || { [ $? = 2 ] || ${hint}; exit 2; }' gatelatch ${hook}`;
+  const hint = `${refusal ? `echo ${JSON.stringify(refusal)}; ` : ""}echo "${HINT}" >&2`;
+  return `${home}/bin/sh -c '"$@" || { [ $? = 2 ] && exit 2; ${hint}; exit 2; }' gatelatch ${hook}`;
 }
 
 const WORD = String.raw`(?:'[^']*'|\\'|[^\s'\\;])+`;

@@ -83,5 +83,6 @@ function removeAt(config: Config, event: string, host: HookHost, original: Confi
     const node = at(rest.root, key);
     if (node && !at(original?.root, key)) rest = rest.edited(rest.remove(node));
   }
-  return rest;
+  const wasEmpty = original?.root.children.length === 0 && /^\{\s*\}$/.test(rest.raw(rest.root).text);
+  return wasEmpty ? rest.edited(rest.replace(rest.root, original.raw(original.root))) : rest;
 }

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { messageOf } from "../../base/errors.ts";
-import { HOOK_HOSTS, type Host, isHookHost } from "../../base/hosts.ts";
+import { HOOK_HOSTS, HOSTS, type Host, isHookHost } from "../../base/hosts.ts";
 import { shellLine } from "../commands/authoring/wiring.ts";
 import { Draft } from "./changes.ts";
 import { isReadOnly, realPlace } from "./config/file.ts";
@@ -8,7 +8,7 @@ import { at, textOf } from "./config/tree.ts";
 import { findHook, installHook } from "./hooks.ts";
 import { presetOf } from "./known-servers.ts";
 import { thisLaunch } from "./launch.ts";
-import { isShared, type Place, takesHook } from "./places.ts";
+import { isShared, type Place, placesOf, takesHook } from "./places.ts";
 import { Policies } from "./policies.ts";
 import { policyBehind } from "./policy-text.ts";
 import { findServers, isWrappedByHand, type Server } from "./servers.ts";
@@ -26,7 +26,8 @@ export class Plan {
 
   constructor(places: Place[], { policy, print }: { policy?: string; print?: boolean }) {
     const drafts = openDrafts(places, this.failures);
-    const inUse = drafts.filter(({ place }) => place.scope !== "project").flatMap(policiesIn);
+    const everyHost = openDrafts(HOSTS.flatMap(placesOf), []).filter(({ place }) => place.scope === "user");
+    const inUse = [...drafts.filter(({ place }) => place.scope === "user"), ...everyHost].flatMap(policiesIn);
     this.policies = new Policies(policy, inUse[0]);
     for (const draft of drafts) {
       try {

@@ -6,7 +6,7 @@ import { thisMachine } from "../../gate/installation.ts";
 import { sha256 } from "../../ledger/chain.ts";
 import type { Config } from "./config/config.ts";
 import { parseConfig, readText, realPlace } from "./config/file.ts";
-import { at, dataOf, itemsOf, type Node, textOf } from "./config/tree.ts";
+import { at, dataOf, itemsOf, textOf } from "./config/tree.ts";
 import { findHook, type InstalledHook } from "./hooks.ts";
 import { filesOf } from "./places.ts";
 
@@ -67,12 +67,13 @@ function codexDistrust(path: string, { group, handler }: InstalledHook): string 
   const position = [group, handler].map((node) => node?.parent?.children.indexOf(node)).join(":");
   const spellings = [path, join(realPlace(dirname(path)), "hooks.json")];
   const state = spellings.map((each) => at(states, `${each}:pre_tool_use:${position}`)).find(Boolean);
-  const identity = {
-    ...(dataOf(group as Node) as object),
-    event_name: "pre_tool_use",
-    hooks: [{ async: false, timeout: 600, ...(dataOf(handler) as object) }],
-  };
+  const digest = codexDigest(textOf(at(group, "matcher")), dataOf(handler) as object);
   if (at(state, "enabled")?.scalar === false) return "the hook is turned off. Turn it on with /hooks in Codex.";
-  if (textOf(at(state, "trusted_hash")) === `sha256:${sha256(canonicalJson(identity))}`) return undefined;
+  if (textOf(at(state, "trusted_hash")) === digest) return undefined;
   return "it skips a new or changed hook, with no warning, until you trust it. Start Codex and run /hooks.";
+}
+
+export function codexDigest(matcher: string | undefined, handler: object): string {
+  const identity = { event_name: "pre_tool_use", matcher, hooks: [{ async: false, timeout: 600, ...handler }] };
+  return `sha256:${sha256(canonicalJson(identity))}`;
 }
