@@ -4,8 +4,8 @@ import type { Field } from "../fields.ts";
 import { isLocation } from "./literals.ts";
 import { kindOfName, MAX_NAME, type NameKind } from "./names.ts";
 import { KEY_HEADING, readKeyBody } from "./private-keys.ts";
-import { type Allowance, findSensitive, MAX_PLACES, merge, unscanned } from "./scan.ts";
-import type { Sensitive } from "./secret.ts";
+import { findSensitive, MAX_PLACES, merge, unscanned } from "./scan.ts";
+import type { Allowance, Sensitive } from "./secret.ts";
 import { detectorOf, isGenerated, judgeCredential, SCHEMES } from "./values.ts";
 
 export interface SensitiveField {

@@ -1,7 +1,7 @@
 // Values that text gives to secret-like names: env files, JSON, YAML, code, headers, queries and options.
 import { isLocation, isPasswordWord, isPlaceholder, isPublic, isReference, looksRandom } from "./literals.ts";
 import { kindOfName, kindOfParameter, MAX_NAME, type NameKind } from "./names.ts";
-import { matchAt, type Sensitive } from "./secret.ts";
+import { type Allowance, matchAt, type Sensitive } from "./secret.ts";
 import { addLiteral, detectorOf, isGenerated, judgeCredential, MIN_GENERATED, SCHEMES } from "./values.ts";
 
 const NAME = String.raw`([\w-]{1,${MAX_NAME}})`;
@@ -24,7 +24,7 @@ const COOKIE = /[\w.-]{1,64}=([\w+/.~%:=-]{1,4096})(?:; ?)?/dy;
 const MIN_PASSWORD = 12;
 
 /** Reads what follows the `=`, `:` or space at `at`, if a secret-like name stands before it. Returns where to go on. */
-export function readAssignment(text: string, at: number, found: Sensitive[]): number {
+export function readAssignment(text: string, at: number, found: Sensitive[], allowance: Allowance): number {
   const [, query, name = ""] = matchAt(NAME_BEFORE, text, at) ?? [];
   const kind = query ? kindOfParameter(name) : kindOfName(name);
   const opening = kind && matchAt(OPENING, text, at);
@@ -32,7 +32,7 @@ export function readAssignment(text: string, at: number, found: Sensitive[]): nu
   const [{ length }, operator = "", quote, scheme] = opening;
   const start = at + length;
   if (scheme) return readCredential(text, scheme, start, found);
-  if (/cookie$/i.test(name)) return readCookies(text, start, found);
+  if (/cookie$/i.test(name)) return readCookies(text, start, found, allowance);
 
   const value = literalAt(text, start, quote !== undefined, query === "");
   const end = start + value.length;
@@ -103,9 +103,10 @@ function readCredential(text: string, scheme: string, start: number, found: Sens
 /** A token, which some services put after an id and a `|` or `:`, without a sentence's full stop. */
 const CREDENTIAL = /(?:\d{1,20}[|:])?[\w+/.~%-]*[\w+/~-]={0,2}/y;
 
-function readCookies(text: string, start: number, found: Sensitive[]): number {
+function readCookies(text: string, start: number, found: Sensitive[], allowance: Allowance): number {
   let at = start;
   for (let cookie = matchAt(COOKIE, text, at); cookie; cookie = matchAt(COOKIE, text, at)) {
+    if (--allowance.places < 0) break;
     const [from, to] = cookie.indices?.[1] ?? [at, at];
     if (isWorthMasking(text.slice(from, to), "session"))
       found.push({ start: from, end: to, detector: "cookie", blocks: false });

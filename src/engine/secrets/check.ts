@@ -24,7 +24,7 @@ export const checkSecrets: Check = (subject) => {
   // Unread text is masked whole. No setting lets it through, since it would be hidden from approver and record alike.
   const unread = sensitive.find(({ inKey, inValue }) => inKey.some(isUnread) || inValue.some(isUnread));
   if (unread) {
-    const message = `This call has more than ${MAX_PLACES} secret-like names, too many to check. Split it into smaller calls.`;
+    const message = `This call has more than ${MAX_PLACES} secret-like names and values, too many to check. Split it into smaller calls.`;
     subject.findings.push(denial("argument_invalid", maskText(unread.field.path), message));
     return undefined;
   }

@@ -1,7 +1,7 @@
 // Every vendor's token holds a long unbroken run of token characters, which ordinary text seldom does.
 // Finding those runs takes a look at only about one character in four.
 import { readIntroduced } from "./assignments.ts";
-import type { Sensitive } from "./secret.ts";
+import type { Allowance, Sensitive } from "./secret.ts";
 import { readBareKey, readTokens } from "./tokens.ts";
 
 export const MIN_RUN = 20;
@@ -23,8 +23,8 @@ function classAt(text: string, at: number): number {
   return code < 128 ? (CLASSES[code] as number) : 0;
 }
 
-/** Adds the secrets in and around each long run. */
-export function readRuns(text: string, found: Sensitive[]): void {
+/** Adds the secrets in and around each long run. False if the allowance ran out first. */
+export function readRuns(text: string, found: Sensitive[], allowance: Allowance): boolean {
   // How far each kind of search has come, so that nothing is read again and again.
   let searched = 0;
   let introduced = 0;
@@ -43,13 +43,16 @@ export function readRuns(text: string, found: Sensitive[]): void {
     if (long) end = endOfRun(text, end);
     // Most runs are names in code, with no digits and few capitals.
     if (long || ((digits > 0 || capitals >= 6) && isMixed(text, start, end))) {
+      const before = found.length;
       if (start >= introduced) introduced = readIntroduced(text, start, found);
       const from = Math.max(0, start - REACH, searched - MIN_RUN);
       const read = long && capitals > BLOB / 4 ? readEnds : readTokens;
       end = searched = Math.max(end, readBareKey(text, start, found), read(text, from, end, found));
+      if (found.length > before && --allowance.places < 0) return false;
     }
     start = nextRun(text, end + 1);
   }
+  return true;
 }
 
 /** Tests each place where a run could end, backwards, and leaps past the first character that breaks it. */

@@ -3,7 +3,7 @@ import { readPasswordOption, readUrlPassword } from "./logins.ts";
 import { NAME_ENDINGS } from "./names.ts";
 import { readPrivateKey } from "./private-keys.ts";
 import { MIN_RUN, readRuns } from "./runs.ts";
-import type { Secret, Sensitive } from "./secret.ts";
+import type { Allowance, Secret, Sensitive } from "./secret.ts";
 
 export type { Secret } from "./secret.ts";
 
@@ -20,11 +20,6 @@ const SHORTEST = 8;
 /** Each place where a secret could stand takes microseconds, so a message packed with them would stall the gate. */
 export const MAX_PLACES = 100_000;
 
-/** How many more such places may be looked at. All the strings of a call share one. */
-export interface Allowance {
-  places: number;
-}
-
 /** Stands for a text that was not read to its end, and so may hold anything. */
 export const UNSCANNED = "unscanned";
 
@@ -35,7 +30,7 @@ export function unscanned(text: string): Sensitive[] {
 /** The secrets, and also what is only masked, such as a weak password. In order and without overlaps. */
 export function findSensitive(text: string, allowance: Allowance = { places: MAX_PLACES }): Sensitive[] {
   const found: Sensitive[] = [];
-  if (text.length >= MIN_RUN) readRuns(text, found);
+  if (text.length >= MIN_RUN && !readRuns(text, found, allowance)) return unscanned(text);
   if (text.length >= SHORTEST && !readMarks(text, found, allowance)) return unscanned(text);
   return found.length > 1 ? merge(found) : found;
 }
@@ -54,18 +49,18 @@ const MARK = new RegExp(
 function readMarks(text: string, found: Sensitive[], allowance: Allowance): boolean {
   MARK.lastIndex = 0;
   for (let mark = MARK.exec(text); mark; mark = MARK.exec(text)) {
+    MARK.lastIndex = Math.max(MARK.lastIndex, readMark(text, mark.index, mark[0], found, allowance));
     if (--allowance.places < 0) return false;
-    MARK.lastIndex = Math.max(MARK.lastIndex, readMark(text, mark.index, mark[0], found));
   }
   return true;
 }
 
 /** Returns where to go on. */
-function readMark(text: string, at: number, mark: string, found: Sensitive[]): number {
+function readMark(text: string, at: number, mark: string, found: Sensitive[], allowance: Allowance): number {
   if (mark.endsWith("/")) readUrlPassword(text, at + mark.length, found);
   else if (/^-p[A-Z]/.test(mark)) readPasswordOption(text, at, found);
-  else if (mark.length > 1) return readAssignment(text, at + mark.length, found);
-  else if (mark !== "-") return readAssignment(text, at, found);
+  else if (mark.length > 1) return readAssignment(text, at + mark.length, found, allowance);
+  else if (mark !== "-") return readAssignment(text, at, found, allowance);
   else if (text[at + 1] === "L") return readPrivateKey(text, at - "Private".length, found);
   else if (text[at + 1] === "B") return readPrivateKey(text, at + 1, found);
   else if (text[at + 1] === " ") return readPrivateKey(text, at + 2, found);

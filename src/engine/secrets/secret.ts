@@ -12,6 +12,11 @@ export interface Sensitive extends Secret {
   also?: Set<string>;
 }
 
+/** How many more places where a secret could stand may be looked at. All the strings of a call share one. */
+export interface Allowance {
+  places: number;
+}
+
 /** The match of a sticky pattern at one place. */
 export function matchAt(pattern: RegExp, text: string, at: number): RegExpExecArray | null {
   pattern.lastIndex = at;

@@ -137,6 +137,8 @@ test.each([
   ["one text", () => ({ text: `${"key= ".repeat(100_001)}${TOKEN}` })],
   ["many texts", () => ({ lines: Array(1001).fill("key= ".repeat(100)) })],
   ["many fields", () => ({ pin: Array(100_001).fill("") })],
+  ["a header's cookies", () => ({ text: `Cookie: ${"a=b; ".repeat(100_001)}` })],
+  ["a list of tokens", () => ({ text: `${TOKEN} `.repeat(100_001) })],
   ["a key", () => ({ ["key= ".repeat(100_001)]: 1 })],
 ])("too many secret-like names in %s are refused and masked, whatever `secrets` says", async (_, make) => {
   expect(await findingsOf(make(), { secrets: "off" })).toMatchObject([{ action: "deny", code: "argument_invalid" }]);
