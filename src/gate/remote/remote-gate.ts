@@ -151,8 +151,10 @@ export class RemoteGate implements RunGate {
 
   private async findRun(): Promise<Joined> {
     const { run: name, parent, parentId, upstream } = this.wanted;
-    if (parent !== undefined) await this.link.post(`/v1/runs/${segment(parent)}/children`, { name, runId: parentId });
-    const { run, runId } = await this.link.post("/v1/join", { run: name, upstream });
+    // The sidecar names a new child after its parent.
+    const child =
+      parent !== undefined && (await this.link.post(`/v1/runs/${segment(parent)}/children`, { name, runId: parentId }));
+    const { run, runId } = await this.link.post("/v1/join", { run: child ? child.run : name, upstream });
     if (typeof run !== "string" || typeof runId !== "string") throw this.link.nonsense();
     this.joined = { run, runId };
     return this.joined;

@@ -2,9 +2,9 @@ import { isDeepStrictEqual } from "node:util";
 import { GatelatchError } from "../../base/errors.ts";
 import type { Role } from "../../base/token.ts";
 import { saveRun } from "../../ledger/chain.ts";
-import { credentialFor, lapseOf, reservedRunId } from "../../ledger/credentials.ts";
-import { openRun } from "../../ledger/runs.ts";
-import { findRun, isDead, type Lineage, lineageOf, obstacleFinding, obstacleOf } from "../../ledger/standing.ts";
+import { credentialFor, lapseOf } from "../../ledger/credentials.ts";
+import { assertRunName, openChild, openRun } from "../../ledger/runs.ts";
+import { findRun, type Lineage, lineageOf } from "../../ledger/standing.ts";
 import { heartbeat, type Pulse, supervise } from "../../ledger/supervision.ts";
 import type { PolicyOrigin, Tx, View } from "../../ledger/tables.ts";
 import { Binding, type Bound, termsOf, unnamedServerError } from "../binding.ts";
@@ -109,21 +109,19 @@ export class Desk {
     return { run: name, runId: id };
   }
 
-  /** Joins or starts a child of a run within the caller's reach. */
+  /**
+   * Joins or starts a child of a run within the caller's reach. A new one is named `PARENT/NAME`. If a workload could
+   * take any name, a run that the operator later started under that name would be the workload's to act for.
+   */
   async child(caller: Caller, parent: Target, name: string): Promise<{ run: string; runId: string }> {
     assertNoSecret(name);
-    const [{ id: parentId }] = await this.reach(caller, parent);
-    const terms = await this.terms();
+    assertRunName(name);
+    const [{ id, name: parentName }] = await this.reach(caller, parent);
+    const start = { policy: this.policy, terms: await this.terms(), by: nameOf(caller), asItIs: true };
     return this.keeper.ledger.transact((tx, now) => {
-      const existing = findRun(tx, name);
-      if (existing?.parent === parentId) return { run: name, runId: existing.id };
-      if (existing || reservedRunId(tx, name)) throw new GatelatchError("refused", `The name \`${name}\` is taken.`);
-      const lineage = lineageOf(tx, parentId);
-      const obstacle = obstacleOf(tx, lineage, now);
-      if (obstacle && isDead(obstacle))
-        throw new GatelatchError("refused", obstacleFinding(obstacle, lineage[0]).message);
-      const start = { name, parent: lineage[0].name, policy: this.policy, terms, by: nameOf(caller) };
-      return { run: name, runId: openRun(tx, start, now)[0].id };
+      const isWhole = name.startsWith(`${parentName}/`) || findRun(tx, name)?.parent === id;
+      const [child] = openChild(tx, id, { ...start, name: isWhole ? name : `${parentName}/${name}` }, now);
+      return { run: child.name, runId: child.id };
     });
   }
 

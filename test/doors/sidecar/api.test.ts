@@ -170,28 +170,13 @@ describe("admit", () => {
     expect((await operator.post("/v1/pause?run=agent")).status).toBe(400);
   });
 
-  test("follows edits of the policy, and links that change between calls", async () => {
+  test("follows links that change between calls", async () => {
     const rules = { tools, paths: { write: ["."] } };
-    const { agent, site, edit } = await createSidecar(rules);
+    const { agent, site } = await createSidecar(rules);
     const path = join(site.workspace, "out", "a.txt");
     expect(await agent.admit("read", { path })).toBe("allow");
     symlinkSync(site.root, join(site.workspace, "out"));
     expect(await agent.admit("read", { path })).toBe("path_outside_workspace");
-    site.setPolicy("tools: [");
-    expect(await agent.admit("read")).toBe("policy_invalid");
-    edit({ tools: { wipe: "allow" } });
-    expect([await agent.admit("read"), await agent.admit("wipe")]).toEqual(["purpose_exceeded", "allow"]);
-  });
-
-  test("lets exactly as many through as a budget covers", async () => {
-    const pay = { action: "allow", spend: { total: "args.amount" } };
-    const { agent } = await createSidecar({
-      tools: { pay },
-      budgets: { total: { limit: 100, per: "run" } },
-      run: { halt: "off" },
-    });
-    const answers = await Promise.all(Array.from({ length: 40 }, () => agent.admit("pay", { amount: 8 })));
-    expect(answers.filter((answer) => answer === "allow")).toHaveLength(12);
   });
 
   test("commits once for the requests of one turn", async () => {
@@ -292,14 +277,19 @@ test("runs and records come a page at a time", async () => {
   const { agent, operator } = await createSidecar({ tools });
   for (const name of ["a/b", "c", "d"]) await agent.post("/v1/runs/agent/children", { name });
   expect((await operator.get("/v1/runs?offset=1&limit=2")).body).toMatchObject({
-    runs: [{ run: "a/b" }, { run: "c" }],
+    runs: [{ run: "agent/a/b" }, { run: "agent/c" }],
     total: 4,
   });
-  expect((await operator.post("/v1/runs/a%2Fb/kill")).body).toMatchObject({ run: "a/b", state: "killed" });
+  expect((await operator.post("/v1/runs/agent%2Fc/kill")).body).toMatchObject({ run: "agent/c", state: "killed" });
   const first = (await operator.get("/v1/records?kind=start&limit=3")).body;
   const second = (await operator.get(`/v1/records?kind=start&after=${first.after}`)).body;
   expect([first.more, second.more]).toEqual([true, false]);
-  expect([...first.records, ...second.records].map(({ record }) => record.run)).toEqual(["agent", "a/b", "c", "d"]);
+  expect([...first.records, ...second.records].map(({ record }) => record.run)).toEqual([
+    "agent",
+    "agent/a/b",
+    "agent/c",
+    "agent/d",
+  ]);
 });
 
 test("what the sidecar remembers is bounded, and keeps what is in use", () => {

@@ -52,22 +52,39 @@ test("a token file that the environment names is protected from a local gate's t
 test("a workload reaches its run and that run's descendants, and nothing else", async () => {
   const { agent, issue, operator } = await createSidecar({ tools });
   const other = await issue("workload", "other");
-  await issue("workload", "unstarted");
+  await issue("workload", "agent/unstarted");
   const { runId } = (await other.post("/v1/join")).body;
   const child = async (client, parent, name) => (await client.post(`/v1/runs/${parent}/children`, { name })).status;
-  expect([await child(agent, "agent", "sub"), await child(agent, "sub", "leaf")]).toEqual([200, 200]);
-  expect(await agent.admit("read", {}, { run: "leaf" })).toBe("allow");
+  expect([await child(agent, "agent", "sub"), await child(agent, "agent%2Fsub", "leaf")]).toEqual([200, 200]);
+  expect(await agent.admit("read", {}, { run: "agent/sub/leaf" })).toBe("allow");
   for (const target of [{ run: "other" }, { runId }, { run: "nowhere" }, { runId: "gate" }]) {
     expect((await agent.post("/v1/admit", { tool: "read", ...target })).status).toBe(403);
   }
   expect(await child(agent, "other", "x")).toBe(403);
-  expect([await child(agent, "agent", "other"), await child(agent, "agent", "unstarted")]).toEqual([409, 409]);
-  const sub = await issue("workload", "sub");
+  expect(await child(agent, "agent", "unstarted")).toBe(409);
+  const sub = await issue("workload", "agent/sub");
   expect((await sub.post("/v1/admit", { tool: "read", run: "agent" })).status).toBe(403);
   expect(await sub.admit("read", { text: other.token })).toBe("inline_secret");
   await operator.post("/v1/runs/agent/kill");
-  expect([await sub.admit("read"), await agent.admit("read", {}, { run: "leaf" })]).toEqual(["killed", "killed"]);
+  expect([await sub.admit("read"), await agent.admit("read", {}, { run: "agent/sub/leaf" })]).toEqual([
+    "killed",
+    "killed",
+  ]);
   expect([await child(agent, "agent", "late"), await other.admit("read")]).toEqual([409, "allow"]);
+});
+
+test("a workload cannot take the name of a run that the operator starts later", async () => {
+  const { agent, operator, site } = await createSidecar({ tools });
+  const child = async (name) => (await agent.post("/v1/runs/agent/children", { name })).body;
+  const claimed = await child("deploy");
+  expect([claimed.run, await child("deploy"), await child("agent/deploy")]).toEqual(["agent/deploy", claimed, claimed]);
+  const deploy = await openGate({ policy: site.policy, run: "deploy", home: site.state });
+  expect((await agent.post("/v1/admit", { tool: "read", run: "deploy" })).status).toBe(403);
+  await operator.post("/v1/runs", { name: "given", parent: "agent" });
+  expect((await child("given")).run).toBe("given");
+  await operator.post("/v1/runs/agent/kill");
+  expect((await deploy.admit({ tool: "read" })).verdict).toBe("allow");
+  await deploy.close();
 });
 
 test("both the sidecar's policy and a child's own bind, and neither replaces the other", async () => {

@@ -174,10 +174,10 @@ describe("a remote gate", () => {
     await expect(openGate({ gate: url, token: agent.token, policy: { version: 1 } })).rejects.toThrow(
       "Leave out `policy`",
     );
-    await operator.post("/v1/runs/helper/kill");
-    await operator.post("/v1/runs/helper/restart");
+    await operator.post("/v1/runs/agent%2Fhelper/kill");
+    await operator.post("/v1/runs/agent%2Fhelper/restart");
     expect(await call(child, "read")).toEqual(["killed"]);
-    expect(ran).toEqual(["agent read", "helper read"]);
+    expect(ran).toEqual(["agent read", "agent/helper read"]);
     await until(async () => (await records("kind=outcome")).length === 2);
   });
 

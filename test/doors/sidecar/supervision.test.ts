@@ -91,7 +91,7 @@ test("a supervisor's credential renews its own run over HTTP, and hears of its e
   expect(await supervisor.heartbeat()).toEqual({ run: "agent", state: "live", supervised: false });
   const before = (await operator.post("/v1/runs", { name: "agent", lease: "1h" })).body.leaseEndsAt;
   await agent.post("/v1/runs/agent/children", { name: "child" });
-  expect((await client.post("/v1/runs/child/heartbeat")).status).toBe(403);
+  expect((await client.post("/v1/runs/agent%2Fchild/heartbeat")).status).toBe(403);
   expect(await supervisor.heartbeat()).toMatchObject({ supervised: true, lease: 3_600_000 });
   expect((await operator.get("/v1/runs/agent")).body.leaseEndsAt > before).toBe(true);
   const stop = await supervisor.watchForStop();

@@ -50,7 +50,10 @@ export const runRoutes = (): Route[] => [
     path: "/v1/runs/{name}/children",
     summary: "Join or start a child run, which shares this run's limits and fate.",
     roles: ["workload"],
-    input: v.strictObject({ name: shape.about("The child's name.", shape.name), runId: shape.target.runId }),
+    input: v.strictObject({
+      name: shape.about("The child's name. `PARENT/` is put before a new child's, unless it starts so.", shape.name),
+      runId: shape.target.runId,
+    }),
     output: shape.joined,
     handle: ({ desk, caller, subject, input }) => desk.child(caller, { run: subject, runId: input.runId }, input.name),
   }),
