@@ -1,4 +1,5 @@
 import type { Decision } from "../base/decision.ts";
+import { anySignal } from "./any-signal.ts";
 import type { AdmitOptions } from "./run-gate.ts";
 
 export interface HoldTerms {
@@ -19,6 +20,6 @@ export function beginHold(
   const signals = [closing, options.signal, options.onHold?.(decision)];
   return {
     until: performance.now() + wait,
-    signal: AbortSignal.any(signals.filter((signal) => signal !== undefined)),
+    signal: anySignal(signals.filter((signal) => signal !== undefined)),
   };
 }

@@ -3,13 +3,14 @@ import { fileURLToPath } from "node:url";
 import type { Decision } from "../../base/decision.ts";
 import { GatelatchError } from "../../base/errors.ts";
 import { isJsonObject } from "../../base/json/value.ts";
+import { anySignal } from "../../gate/any-signal.ts";
 import { type Connection, connectGate, connectSidecar, type GivenPolicy } from "../../gate/connect.ts";
 import { enclosingRun } from "../../gate/environment.ts";
 import { chosenSidecar, type SidecarOptions } from "../../gate/remote/address.ts";
 import type { Admission } from "../../gate/run-gate.ts";
 import { isAbsentOrText, problemOf } from "./calls.ts";
 import { assertKnownOptions, badUsage } from "./options.ts";
-import { eitherSignal, Session } from "./session.ts";
+import { Session } from "./session.ts";
 import { snapshot } from "./snapshot.ts";
 import {
   CALL_OUTCOMES,
@@ -112,7 +113,7 @@ function gateOver(session: Session): Gate {
 function joinOptions(shared: GuardOptions, own: GuardOptions): GuardOptions {
   const { server = shared.server, cwd = shared.cwd, context = shared.context } = own;
   const { wait = shared.wait, onHold = shared.onHold } = own;
-  const signal = own.signal ? eitherSignal(own.signal, shared.signal) : shared.signal;
+  const signal = own.signal && shared.signal ? anySignal([own.signal, shared.signal]) : (own.signal ?? shared.signal);
   return { server, cwd, context, signal, wait, onHold };
 }
 

@@ -2,6 +2,8 @@ import { setMaxListeners } from "node:events";
 import { types } from "node:util";
 import type { Call } from "../../base/call.ts";
 import { type Decision, decide, denial } from "../../base/decision.ts";
+import { DURATION_HINT, parseDuration } from "../../base/duration.ts";
+import { anySignal } from "../../gate/any-signal.ts";
 import type { Connection, GivenPolicy } from "../../gate/connect.ts";
 import type { Admission, Outcome, RunGate } from "../../gate/run-gate.ts";
 import { interrupted } from "../mcp/replies.ts";
@@ -11,6 +13,7 @@ import type { Execution, GuardOptions, ToolCall, WaitOptions } from "./types.ts"
 
 const LONGEST_TIMER = 2 ** 31 - 1;
 const CLOSED = "The gate has been closed.";
+const BAD_WAIT = `\`wait\` takes milliseconds, or ${DURATION_HINT}.`;
 const MOVED = "The process changed its working folder while this call was being judged. Send the call again.";
 
 export interface RunOptions<Result> extends GuardOptions {
@@ -30,6 +33,8 @@ export class Session {
   private readonly closing = new AbortController();
   /** Holds the process open while a call is, since its body may be waiting for nothing but its signal. */
   private readonly keepAlive = setInterval(() => {}, LONGEST_TIMER).unref();
+  /** The joined signals of running bodies, which may be reachable from nothing else. */
+  private readonly signals = new Set<AbortSignal>();
   private openCalls = 0;
   private stopped: Decision | undefined;
   private closed = false;
@@ -112,15 +117,19 @@ export class Session {
         throw this.refusal(await this.gate.refuse(tool, MOVED));
       }
       this.assertMayStart(admission, signal);
+      const joined = signal && anySignal([this.stopping.signal, signal]);
+      if (joined) this.signals.add(joined);
       try {
-        const result = await body(frozen.args, { signal: eitherSignal(this.stopping.signal, signal) });
-        if (isAsyncGenerator(result)) return this.follow(result, admission, signal) as Awaited<Result>;
+        const result = await body(frozen.args, { signal: joined ?? this.stopping.signal });
+        if (isAsyncGenerator(result)) return this.follow(result, admission, joined) as Awaited<Result>;
         const conclusion = options.conclude?.(result);
         this.gate.report(admission, conclusion?.outcome ?? "ok", conclusion?.continuation);
         return result;
       } catch (error) {
         this.gate.report(admission, this.outcomeOfFailure(signal));
         throw this.failure(error);
+      } finally {
+        if (joined) this.signals.delete(joined);
       }
     } finally {
       this.leave();
@@ -141,7 +150,11 @@ export class Session {
       onHold?.(structuredClone(decision));
       return this.closing.signal;
     };
-    return this.gate.admit(call, { signal, wait, onHold: beginHold, continuation });
+    const longest = typeof wait === "string" ? parseDuration(wait) : wait;
+    if (wait !== undefined && typeof longest !== "number") {
+      return this.gate.refuse(call.tool, BAD_WAIT).then((decision) => ({ decision }));
+    }
+    return this.gate.admit(call, { signal, wait: longest, onHold: beginHold, continuation });
   }
 
   /** A generator's work starts when it is first read, and ends with its last value. */
@@ -149,6 +162,7 @@ export class Session {
     this.assertMayStart(admission, signal);
     this.assertOpen();
     this.enter();
+    if (signal) this.signals.add(signal);
     let outcome: Outcome = "cancelled";
     try {
       const last = yield* steps;
@@ -158,6 +172,7 @@ export class Session {
       outcome = this.outcomeOfFailure(signal);
       throw this.failure(error);
     } finally {
+      if (signal) this.signals.delete(signal);
       this.gate.report(admission, outcome);
       this.leave();
     }
@@ -208,10 +223,6 @@ export class Session {
     this.released ??= this.connection.close();
     return this.released;
   }
-}
-
-export function eitherSignal(one: AbortSignal, other: AbortSignal | undefined): AbortSignal {
-  return other ? AbortSignal.any([one, other]) : one;
 }
 
 function isAsyncGenerator(value: unknown): value is AsyncGenerator {

@@ -36,8 +36,8 @@ export interface ToolCall extends CallSettings {
 export interface WaitOptions {
   /** Ends the wait for a person. */
   signal?: AbortSignal | undefined;
-  /** Waits for a person this many milliseconds at most, if that is less than the policy says. */
-  wait?: number | undefined;
+  /** Waits for a person this long at most, if that is less than the policy says: milliseconds, or text such as `"10s"`. */
+  wait?: number | string | undefined;
   /** Called when the call starts to wait for a person. `decision.request` is the request's id. */
   onHold?: ((decision: Decision) => void) | undefined;
 }

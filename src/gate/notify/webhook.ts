@@ -3,6 +3,7 @@ import { readFile } from "node:fs/promises";
 import type { IncomingMessage } from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { SecretSource, WebhookData } from "../../policy/notify.ts";
+import { anySignal } from "../any-signal.ts";
 import { type Channel, payloadOf } from "./notice.ts";
 import { pathFrom } from "./path.ts";
 
@@ -85,7 +86,7 @@ async function post(
 ): Promise<Failure | undefined> {
   const { request } = await (url.protocol === "https:" ? import("node:https") : import("node:http"));
   const patience = AbortSignal.timeout(PATIENCE);
-  const signal = AbortSignal.any([closing, patience]);
+  const signal = anySignal([closing, patience]);
   return new Promise((resolve) => {
     // No variable of the environment may switch off the check of a certificate.
     request(url, { method: "POST", headers, signal, agent: false, rejectUnauthorized: true }, (response) => {

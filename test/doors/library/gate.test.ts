@@ -88,6 +88,44 @@ describe("guard", () => {
     expect(await other).toEqual(["deadline_exceeded"]);
   });
 
+  test("`wait` is milliseconds or a duration", async () => {
+    const site = await openSite(HOLDING);
+    const pay = site.gate.guard("pay", site.mark, { onHold: ({ request }) => void site.operator.approve(request) });
+    await pay({ amount: 200 }, { wait: "30s" });
+    expect((await failureOf(pay({ amount: 1 }, { wait: "soon" }))).message).toContain("`wait` takes milliseconds");
+    expect(site.marks()).toEqual([{ amount: 200 }]);
+  });
+
+  test("calls that bring signals leave nothing behind, and a body that only listens still hears a kill", async () => {
+    const { stdout, stderr } = await runProgram(
+      createSite(BILLING),
+      `import { setTimeout as sleep } from "node:timers/promises";
+      import { setFlagsFromString } from "node:v8";
+      import { runInNewContext } from "node:vm";
+      import { openGate, openOperator } from "gatelatch";
+      setFlagsFromString("--expose-gc");
+      const collect = runInNewContext("gc");
+      const gate = await openGate({ policy: "gatelatch.yaml", run: "billing" });
+      const guard = (body) => gate.guard("note", body, { signal: new AbortController().signal });
+      const call = (tool) => tool({}, { signal: new AbortController().signal });
+      const listening = call(guard((_, { signal }) => new Promise((done) => signal.addEventListener("abort", done))));
+      const note = guard((_, { signal }) => signal.addEventListener("abort", () => {}));
+      async function heapAfter(rounds) {
+        while (rounds--) await Promise.all(Array.from({ length: 500 }, () => call(note)));
+        for (let turn = 0; turn < 4; turn++) await sleep(30, collect());
+        return process.memoryUsage().heapUsed;
+      }
+      const before = await heapAfter(20);
+      console.log(((await heapAfter(20)) - before) / 10_000);
+      await (await openOperator()).kill("billing");
+      await listening;
+      console.log("heard");`,
+    );
+    const [bytesPerCall, last] = stdout.split("\n");
+    expect({ last, stderr }).toEqual({ last: "heard", stderr: "" });
+    expect(Number(bytesPerCall)).toBeLessThan(300);
+  });
+
   test("a generator's outcome is that of its last step, and it does not start after a kill", async () => {
     const site = await openSite();
     const note = site.gate.guard("note", async function* (args) {
