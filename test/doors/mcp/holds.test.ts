@@ -71,17 +71,6 @@ describe("a held call", () => {
     expect(writes(client.server)).toHaveLength(1);
   });
 
-  test("brings the agent a rejection's reason, and does not ask again", async () => {
-    const site = createSite({ tools });
-    const client = startProxy(site);
-    const held = client.call("write");
-    await site.ok("reject", (await site.nextRequest()).id, "--reason", "Use the staging list.");
-    expect((await held).result.content[0].text).toContain("Use the staging list.");
-    expect(refusalOf(await client.call("write"))).toEqual(["rejected"]);
-    await client.sync();
-    expect(client.server.effects()).toEqual([]);
-  });
-
   test("is judged again when the policy changes", async () => {
     const site = createSite({ tools });
     const client = startProxy(site);

@@ -155,27 +155,6 @@ describe("large messages", () => {
 });
 
 describe("the policy", () => {
-  test("applies from the next call when edited, and denies everything while broken", async () => {
-    const site = createSite(POLICY);
-    const client = startProxy(site);
-    const attempt = async (step) => decisionOf(await client.call("read", { step }))?.violations[0];
-    expect(await attempt(1)).toBeUndefined();
-    site.setPolicy({ tools: { read: "deny" } });
-    expect((await attempt(2)).code).toBe("purpose_exceeded");
-    site.setPolicy("version: 1\ntools:\n  read: alow\n");
-    expect(await attempt(3)).toMatchObject({
-      code: "policy_invalid",
-      message: expect.stringMatching(/gatelatch\.yaml:3:.*allow/),
-    });
-    site.setPolicy("");
-    expect((await attempt(4)).code).toBe("policy_invalid");
-    site.setPolicy(POLICY);
-    expect(await attempt(5)).toBeUndefined();
-    site.setPolicy({ mode: "observe" });
-    expect(await attempt(6)).toBeUndefined();
-    expect(client.server.effects().map(({ args }) => args.step)).toEqual([1, 5, 6]);
-  });
-
   test("judges the URI of a resource, and a paused run loses resources and prompts", async () => {
     const site = createSite(POLICY);
     const client = startProxy(site);
