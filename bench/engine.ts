@@ -6,17 +6,7 @@ import type { JsonObject } from "../src/base/json/value.ts";
 import { toCall } from "../src/base/to-call.ts";
 import { inspect } from "../src/engine/inspect.ts";
 import type { Policy } from "../src/policy/policy.ts";
-
-/** Times are microseconds for one decision, or one run of the baseline. */
-export interface EngineRow {
-  name: string;
-  time: number;
-  baseline: string;
-  baselineTime: number;
-  ratio: number;
-  /** The most that `ratio` should be. */
-  target?: number;
-}
+import { median, ratio } from "./support/measure.ts";
 
 /** Takes a counter, so that successive runs get different input. */
 type Work = (index: number) => unknown;
@@ -60,16 +50,16 @@ const TYPICAL: Record<string, (n: number) => Sample> = {
   "10 KB of text": (n) => ["save_note", { text: Array.from({ length: 128 }, (_, line) => prose(n + line)).join("") }],
 };
 
-export async function benchEngine(): Promise<EngineRow[]> {
+export async function benchEngine(): Promise<object[]> {
   const policy = await compileObject(SETTINGS);
   const rows = Object.entries(TYPICAL).map(([name, sample]) => {
     const messages = messagesOf(sample);
     const parse: Work = (index) => JSON.parse(messages[index % VARIANTS] as string);
-    return { ...compare(name, deciding(policy, messages), "JSON.parse", parse), target: 5 };
+    return compare(name, deciding(policy, messages), "JSON.parse", parse);
   });
   return [
     ...rows,
-    { ...compare("1,000 tools", await amongTools(1000), "10 tools", await amongTools(10)), target: 2 },
+    compare("1,000 tools", await amongTools(1000), "10 tools", await amongTools(10)),
     compare("payment", deciding(policy, messagesOf(payment)), "cedar-wasm, policy preparsed", cedarDeciding()),
   ];
 }
@@ -120,7 +110,7 @@ function cedarDeciding(): Work {
 }
 
 /** The two take turns, so that a busy machine slows both alike. */
-function compare(name: string, work: Work, baseline: string, baselineWork: Work): EngineRow {
+function compare(name: string, work: Work, baseline: string, baselineWork: Work): object {
   timeOf(work, WARM_UP_MS);
   timeOf(baselineWork, WARM_UP_MS);
   const rounds = Array.from({ length: ROUNDS }, () => ({
@@ -129,7 +119,13 @@ function compare(name: string, work: Work, baseline: string, baselineWork: Work)
   }));
   const time = median(rounds.map(({ own }) => own));
   const baselineTime = median(rounds.map(({ other }) => other));
-  return { name, time, baseline, baselineTime, ratio: time / baselineTime };
+  return {
+    decision: name,
+    µs: ratio(time, 1),
+    baseline,
+    "baseline µs": ratio(baselineTime, 1),
+    "×": ratio(time, baselineTime),
+  };
 }
 
 function timeOf(work: Work, milliseconds: number): number {
@@ -137,8 +133,4 @@ function timeOf(work: Work, milliseconds: number): number {
   let runs = 0;
   while (performance.now() - start < milliseconds) for (let index = 0; index < VARIANTS; index++) work(runs++);
   return ((performance.now() - start) * 1000) / runs;
-}
-
-function median(values: number[]): number {
-  return values.toSorted((a, b) => a - b)[values.length >> 1] as number;
 }

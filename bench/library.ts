@@ -2,32 +2,16 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import Database from "libsql";
+import { CALL_KINDS, POLICY, TEXT } from "./support/calls.ts";
 import { CLI, inScratchFolder, median, ratio } from "./support/measure.ts";
 
 const LIBRARY = pathToFileURL(join(CLI, "../lib/index.mjs")).href;
 const ROUNDS = 15;
 const CALLS = 2048;
 
-const POLICY = `
-version: 1
-tools:
-  echo: allow
-  save: allow
-  pay:
-    action: allow
-    args: { amount: { type: integer, minimum: 1 }, currency: { enum: [GBP] }, memo: text }
-    rules: [{ when: args.amount > 5000, action: ask }]
-paths: { write: [.] }
-`;
-
-const note = (count: number) => ({ text: `Deliveries to depot ${count} resume on Monday.` });
-const payment = (count: number) => ({ amount: 1 + (count % 5000), currency: "GBP", memo: `Invoice ${count}` });
-
 const CASES = [
-  { call: "text", tool: "echo", argsOf: note, inFlight: 1 },
-  { call: "schema and rule", tool: "pay", argsOf: payment, inFlight: 1 },
-  { call: "path", tool: "save", argsOf: (count: number) => ({ path: `${count}.txt`, content: "Done." }), inFlight: 1 },
-  { call: "text, 32 at once", tool: "echo", argsOf: note, inFlight: 32 },
+  ...CALL_KINDS.map((kind) => ({ ...kind, inFlight: 1 })),
+  { ...TEXT, call: "text, 32 at once", inFlight: 32 },
 ];
 
 /** Microseconds for each call. */

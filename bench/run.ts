@@ -1,14 +1,23 @@
 import { availableParallelism, cpus } from "node:os";
 
 // `npm run bench` runs them all, and `npm run bench -- NAME...` only those named.
-// After a second `--` comes the command line of another product's hook, to time beside ours.
-const words = process.argv.slice(2);
-const other = words.includes("--") ? words.splice(words.indexOf("--")).slice(1) : [];
+// After each `---` comes the command line of another product to time beside ours: see hook.ts and listen.ts.
+const groups: string[][] = [[]];
+for (const word of process.argv.slice(2)) {
+  if (word === "---") groups.push([]);
+  else groups.at(-1)?.push(word);
+}
+const [words = [], ...others] = groups;
 const BENCHES: Record<string, () => Promise<object[]>> = {
   proxy: async () => (await import("./proxy.ts")).benchProxy(),
+  engine: async () => (await import("./engine.ts")).benchEngine(),
   library: async () => (await import("./library.ts")).benchLibrary(),
   sidecar: async () => (await import("./sidecar.ts")).benchSidecar(),
-  hook: async () => (await import("./hook.ts")).benchHook(other),
+  listen: async () =>
+    (await import("./listen.ts")).benchListen(
+      Object.fromEntries(others.map((line, index) => [`rival ${index + 1}`, line])),
+    ),
+  hook: async () => (await import("./hook.ts")).benchHook(others[0]),
   console: async () => (await import("./console.ts")).benchConsole(),
 };
 

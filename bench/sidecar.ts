@@ -2,6 +2,7 @@ import { execFileSync } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
 import { connect } from "node:net";
 import { join } from "node:path";
+import { CALL_KINDS, POLICY } from "./support/calls.ts";
 import { startOnFreePort } from "./support/http-server.ts";
 import { CLI, inScratchFolder, median, plainEnvironment, ratio } from "./support/measure.ts";
 
@@ -9,27 +10,6 @@ const ECHO = join(import.meta.dirname, "support/json-echo.mjs");
 const CONNECTIONS = 32;
 const ROUNDS = 9;
 const REQUESTS = 12_800;
-
-const POLICY = `
-version: 1
-tools:
-  echo: allow
-  save: allow
-  pay:
-    action: allow
-    args: { amount: { type: integer, minimum: 1 }, currency: { enum: [GBP] }, memo: text }
-    rules: [{ when: args.amount > 5000, action: ask }]
-paths: { write: [.], base: . }
-`;
-
-const CASES: Record<string, (count: number) => object> = {
-  text: (count) => ({ tool: "echo", args: { text: `Deliveries to depot ${count} resume on Monday.` } }),
-  "schema and rule": (count) => ({
-    tool: "pay",
-    args: { amount: 1 + (count % 5000), currency: "GBP", memo: `Invoice ${count}` },
-  }),
-  path: (count) => ({ tool: "save", args: { path: `${count}.txt`, content: "Done." } }),
-};
 
 /**
  * Requests a second, with one in flight on each connection. The client is raw sockets, since node:http's own would
@@ -83,8 +63,10 @@ export function benchSidecar(): Promise<object[]> {
     );
     try {
       const rows = [];
-      for (const [call, callOf] of Object.entries(CASES)) {
-        const requests = Array.from({ length: REQUESTS }, (_, count) => requestOf(callOf(count), token));
+      for (const { call, tool, argsOf } of CALL_KINDS) {
+        const requests = Array.from({ length: REQUESTS }, (_, count) =>
+          requestOf({ tool, args: argsOf(count) }, token),
+        );
         const rounds = [];
         for (let round = 0; round < ROUNDS; round++) {
           rounds.push({

@@ -8,7 +8,7 @@ const ADVICE: Record<Retry, string> = {
   later: "The same call may pass later. Do not repeat it at once.",
   after_resume: "Stop and tell your user, who can see why with `gatelatch status`. Retry only when they say so.",
   after_change:
-    "The same call will be refused again. Put right what is listed, or tell your user, who can see it with `gatelatch log`.",
+    "The same call will be refused again, and no approval can change that. Put right what is listed, or tell your user, who can see it with `gatelatch log`.",
   never:
     "Do not retry, and do not look for another way to do the same thing. Tell your user, who can see it with `gatelatch log`.",
 };
