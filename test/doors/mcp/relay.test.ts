@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { callLine, decisionOf, lineOf, refusalOf, startProxy } from "../../support/mcp.ts";
+import { callLine, lineOf, refusalOf, startProxy } from "../../support/mcp.ts";
 import { createSite, until } from "../../support/site.ts";
 
 const POLICY = { tools: { read: "allow", write: "ask" } };
