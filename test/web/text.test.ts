@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { applyEdits, changeOf } from "../../src/web/console/inbox/change.ts";
-import { rowsOf } from "../../src/web/console/inbox/rows.ts";
+import { patchRows, rowsOf } from "../../src/web/console/inbox/rows.ts";
 import { piecesOf } from "../../src/web/text/pieces.ts";
 import { locate } from "../../src/web/workbench/notes.ts";
 
@@ -54,6 +54,8 @@ const paths = [{ given: "a", real: ["/w/a"], write: true, exists: true }];
 test.each([
   ["write_file", { content: "x" }, { content: "x" }],
   ["Edit", { old_string: "a", new_string: "b", replace_all: true }, { edits: [{ after: "b", everywhere: true }] }],
+  ["edit", { old: "a", new: "b" }, { edits: [{ before: "a", after: "b" }] }],
+  ["write_file", { content: "diff --git a b" }, { content: "diff --git a b" }],
   ["edit_file", { edits: [{ oldText: "a", newText: "b" }] }, { edits: [{ before: "a", everywhere: false }] }],
   ["apply_patch", { command: "*** Begin Patch\n+x" }, { patch: "*** Begin Patch\n+x" }],
 ])("%s has a diff", (tool, args, change) => expect(changeOf({ tool, args, paths })).toMatchObject(change));
@@ -63,6 +65,11 @@ test.each([
   ["write_file", { content: "x", mode: "append" }],
   ["write_file", { content: "eA==", encoding: "base64" }],
   ["write_file", { content: "x", text: "y" }],
+  ["shell", { command: "diff --git a b\nrm -r out" }],
+  ["write_file", { content: "", oldText: "a", newText: "b" }],
+  ["write_file", { content: "", line: 1, oldText: "a", newText: "b" }],
+  ["write_file", { content: "", patch: "diff --git a b" }],
+  ["edit", { old: "a", new: "", edits: [{ old: "a", new: "b" }] }],
   ["comment_on_file", { text: "x" }],
 ])("%s with %j has none, since it could be wrong", (tool, args) => {
   expect(changeOf({ tool, args, paths })).toBeUndefined();
@@ -73,6 +80,13 @@ test("an edit is placed only where it fits beyond doubt", () => {
   expect(applyEdits("a b a", edit("b"))).toBe("a $& a");
   expect(applyEdits("a b a", edit("a", true))).toBe("$& b $&");
   for (const before of ["a", "c", ""]) expect(applyEdits("a b a", edit(before))).toBeUndefined();
+});
+
+test("a patch's added and removed lines cannot pass for the names of files", () => {
+  const kinds = (patch) => patchRows(patch).map(({ sign, heading }) => (heading ? "#" : sign));
+  const file = "--- a/x\n+++ b/x\n@@ -1,2 +1,2 @@\n kept\n--- old\n+++ new\n";
+  expect(kinds(file + file).join("")).toBe("### -+### -+");
+  expect(kinds("*** Begin Patch\n*** Add File: x\n+++ new\n*** End Patch").join("")).toBe("##+#");
 });
 
 test("a change of line endings shows", () => {

@@ -14,12 +14,14 @@ export type Change = { path?: string | undefined; fields: string[] } & (
   | { patch: string }
 );
 
-const BEFORE = /^old_?(?:text|str|string)$/i;
-const AFTER = /^new_?(?:text|str|string)$/i;
+const BEFORE = /^old(?:_?(?:text|str|string))?$/i;
+const AFTER = /^new(?:_?(?:text|str|string))?$/i;
 const CONTENT = /^(?:contents?|text|file_?text)$/i;
 /** With one of these, a tool's content may be only a part of the file. */
 const PARTIAL = /append|insert|prepend|offset|line|position|range|encoding|base64/i;
 const PATCH = /^(?:\*\*\* Begin Patch|diff --git |--- .*\n\+\+\+ )/;
+const PATCHING = /patch|diff/i;
+const WRITING = /write|create|save/i;
 const MAX_APPLIED = 200;
 const MAX_RESULT = 4 << 20;
 
@@ -37,26 +39,51 @@ function editIn(holder: unknown, at: string): { edit: Edit; fields: string[] } |
   return { edit: { before: before.text, after: after.text, everywhere }, fields: [before.field, after.field] };
 }
 
-/** Recognises the usual file tools. For any other call there is no diff, since a wrong one is worse than none. */
-export function changeOf({ tool, args, paths }: Pick<RequestView, "tool" | "args" | "paths">): Change | undefined {
-  for (const [key, patch] of Object.entries(args)) {
-    if (typeof patch === "string" && PATCH.test(patch)) return { patch, fields: [fieldPath("args", key)] };
-  }
-  const [written, ...others] = paths.filter(({ write }) => write);
-  if (!written || others.length > 0) return undefined;
-  const path = written.real[0] ?? written.given;
+type Asked = Pick<RequestView, "tool" | "args" | "paths">;
 
-  const listed = Array.isArray(args.edits) ? args.edits : undefined;
-  const found = listed?.map((each, index) => editIn(each, `args.edits[${index}]`)) ?? [editIn(args, "args")];
-  if (found.length > 0 && found.every((each) => each !== undefined))
-    return { path, edits: found.map(({ edit }) => edit), fields: found.flatMap(({ fields }) => fields) };
+/**
+ * Recognises the usual file tools. A wrong diff is worse than none, so there is none for any other call, nor for one
+ * that can be read in two ways: the tool may ignore the argument that looks harmless.
+ */
+export function changeOf(call: Asked): Change | undefined {
+  const [written, ...others] = call.paths.filter(({ write }) => write);
+  const path = others.length === 0 ? (written?.real[0] ?? written?.given) : undefined;
+  const readings = [...asPatch(call), ...asEdits(call), ...asContent(call)];
+  const [change] = readings;
+  if (!change || readings.length > 1) return undefined;
+  if ("patch" in change) return change;
+  return path === undefined || ("content" in change && mayBePartial(call)) ? undefined : { ...change, path };
+}
 
-  const content = textAt(args, "args", CONTENT);
-  const action = `${tool} ${typeof args.command === "string" ? args.command : ""}`;
-  const hasMode = args.mode !== undefined && args.mode !== "rewrite" && args.mode !== "overwrite";
-  const partial = hasMode || [action, ...Object.keys(args)].some((name) => PARTIAL.test(name));
-  if (!content || partial || !/write|create|save/i.test(action)) return undefined;
-  return { path, content: content.text, fields: [content.field] };
+/** A file's content or a command can look like a patch too, so the tool or the field must say that it is one. */
+function asPatch({ tool, args }: Asked): Change[] {
+  return Object.entries(args).flatMap(([key, patch]) =>
+    typeof patch === "string" && PATCH.test(patch) && PATCHING.test(`${tool} ${key}`)
+      ? { patch, fields: [fieldPath("args", key)] }
+      : [],
+  );
+}
+
+function asEdits({ args }: Asked): Change[] {
+  const listed = Array.isArray(args.edits) ? args.edits.map((each, at) => editIn(each, `args.edits[${at}]`)) : [];
+  return [listed, [editIn(args, "args")]].flatMap((found) =>
+    found.length > 0 && found.every((each) => each !== undefined)
+      ? { edits: found.map(({ edit }) => edit), fields: found.flatMap(({ fields }) => fields) }
+      : [],
+  );
+}
+
+const actionOf = ({ tool, args }: Asked) => `${tool} ${typeof args.command === "string" ? args.command : ""}`;
+
+function asContent(call: Asked): Change[] {
+  const content = textAt(call.args, "args", CONTENT);
+  return content && WRITING.test(actionOf(call)) ? [{ content: content.text, fields: [content.field] }] : [];
+}
+
+function mayBePartial(call: Asked): boolean {
+  const { mode } = call.args;
+  const hasMode = mode !== undefined && mode !== "rewrite" && mode !== "overwrite";
+  return hasMode || [actionOf(call), ...Object.keys(call.args)].some((name) => PARTIAL.test(name));
 }
 
 /** Undefined unless each edit fits beyond doubt. */

@@ -23,7 +23,7 @@ function compare(change: Change, file: CurrentFile | undefined): { rows: Row[]; 
   const edited = current === undefined ? undefined : applyEdits(current, change.edits);
   if (current !== undefined && edited !== undefined) return { rows: rowsOf(current, edited, true) };
   const rows = change.edits.flatMap(({ before, after }, index): Row[] => [
-    { sign: " ", text: `@@ edit ${index + 1} @@` },
+    { sign: " ", text: `Edit ${index + 1}`, heading: true },
     ...rowsOf(before, after, false),
   ]);
   return {
@@ -70,9 +70,9 @@ function Section({ rows, folded }: { rows: Row[]; folded: boolean }) {
   );
 }
 
-function drawRow({ sign, text, numbers, words }: Row) {
+function drawRow({ sign, text, heading, numbers, words }: Row) {
   return (
-    <div class={`row ${KINDS[sign]}`}>
+    <div class={`row ${heading ? "heading" : KINDS[sign]}`}>
       <span class="number">{numbers?.[0]}</span>
       <span class="number">{numbers?.[1]}</span>
       <span class="sign">{sign}</span>

@@ -3,6 +3,8 @@ import { diffArrays, diffWordsWithSpace } from "diff";
 export interface Row {
   sign: "+" | "-" | " ";
   text: string;
+  /** It names a file or a place, and is no line of either. */
+  heading?: true;
   /** Its numbers before and after. */
   numbers?: [number | undefined, number | undefined];
   /** The line in parts, where it is a small change to another. */
@@ -54,11 +56,24 @@ function markWords(removed: Row[], added: Row[]): void {
   }
 }
 
+const HUNK = /^@@ -\d+(?:,(\d+))? \+\d+(?:,(\d+))? @@/;
+
 export function patchRows(patch: string): Row[] {
-  return patch.split("\n").map((line) => {
-    const sign = /^(?:\+\+\+|---) /.test(line) ? undefined : /^[-+ ]/.exec(line)?.[0];
-    return sign ? { sign: sign as Row["sign"], text: line.slice(1) } : { sign: " ", text: line };
-  });
+  const isUnified = !patch.startsWith("*** Begin Patch");
+  // Inside a hunk, `+++ x` adds the line `++ x`. Only the hunk's stated length tells that from a file's name.
+  let leftInHunk = 0;
+  const rowOf = (line: string): Row => {
+    const namesFile = isUnified && leftInHunk <= 0 && /^(?:\+\+\+|---) /.test(line);
+    const sign = (line[0] ?? " ") as Row["sign"];
+    if (namesFile || !"+- ".includes(sign)) {
+      const hunk = HUNK.exec(line);
+      if (hunk) leftInHunk = Number(hunk[1] ?? 1) + Number(hunk[2] ?? 1);
+      return { sign: " ", text: line, heading: true };
+    }
+    leftInHunk -= sign === " " ? 2 : 1;
+    return { sign, text: line.slice(1) };
+  };
+  return patch.replace(/\n$/, "").split("\n").map(rowOf);
 }
 
 const CONTEXT = 3;
