@@ -37,12 +37,11 @@ test("a call held in a proxy appears, is approved by a click, and runs once", as
 
   const proxy = startProxy(site);
   await proxy.call("pay", { amount: 40 });
-  const held = proxy.call("pay", { body: "long ".repeat(400), to: "shop", amount: 75 });
+  const held = proxy.call("pay", { body: "long ".repeat(100), to: "shop", amount: 75 });
   await soon(() => page.locator(".fields dt").allTextContents()).toEqual(["amount", "to", "body"]);
   const [{ fingerprint }] = await site.rows("pending");
   const text = await page.getByRole("article").textContent();
-  for (const part of ["75 of the 1,960 left in daily", "gatelatch.yaml:", "Show 1,300 more characters", fingerprint])
-    expect(text).toContain(part);
+  for (const part of ["75 of the 1,960 left in daily", "gatelatch.yaml:", fingerprint]) expect(text).toContain(part);
   expect(await seriousFindings(page)).toEqual([]);
   expect(proxy.server.effects()).toHaveLength(1);
 
@@ -90,6 +89,42 @@ test("a list that shifts never turns a click or a key on another request", async
   await page.keyboard.press("Enter");
   await page.getByRole("heading", { name: "third" }).waitFor();
   expect(await waiting()).toEqual(["third"]);
+});
+
+test("what is folded or was never scrolled to is approved only on a second, deliberate answer", async () => {
+  const { site, proxy, page } = await open({ approvals: { wait: "0s" } }, { viewport: { width: 1000, height: 600 } });
+  const waiting = async () => (await site.rows("pending")).map(({ tool }) => tool);
+  const pressApprove = async (tool) => {
+    await page.getByRole("heading", { name: tool }).waitFor();
+    await until(() => button(page, "Approve once").isEnabled());
+    await page.keyboard.press("a");
+    await page.keyboard.press("Enter");
+  };
+  await proxy.call("tall", { note: `hello${"\n".repeat(25)}tail` });
+  await proxy.call("padded", { note: `hello${" ".repeat(2000)}tail` });
+
+  await pressApprove("tall");
+  await page.getByText("You have not seen all of this call").waitFor();
+  await page.keyboard.press("Enter");
+  expect(await waiting()).toEqual(["tall", "padded"]);
+
+  await page.keyboard.press("j");
+  await button(page, "Show 9 more characters").waitFor();
+  await pressApprove("padded");
+  await confirm(page, "Approve anyway");
+  await button(page, "More below ↓").waitFor();
+  await page.keyboard.press("End");
+  await button(page, "More below ↓").waitFor({ state: "hidden" });
+  await pressApprove("tall");
+  await page.getByText("Nothing is waiting").waitFor();
+  expect(await waiting()).toEqual([]);
+});
+
+test("a session that the server no longer knows ends with a reason", async () => {
+  const { page } = await open({});
+  await page.evaluate(`localStorage.setItem("gatelatch.session", '{"token":"from before a restart"}')`);
+  await page.reload();
+  await page.getByText("Your session has ended").waitFor();
 });
 
 test("on a phone: a diff, marked text, exact numbers, and a rejection that reaches the agent", async () => {

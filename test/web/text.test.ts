@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { piecesOf } from "../../src/base/misleading.ts";
 import { applyEdits, changeOf } from "../../src/web/console/inbox/change.ts";
 import { patchRows, rowsOf } from "../../src/web/console/inbox/rows.ts";
-import { piecesOf } from "../../src/web/text/pieces.ts";
 import { locate } from "../../src/web/workbench/notes.ts";
 
 const marked = (text) => piecesOf(text).flatMap(({ kind, text }) => (kind === "plain" ? [] : `${kind} ${text}`));
@@ -34,6 +34,12 @@ test.each([
   "你好，世界（一）！",
   "\u26a0\ufe0f \u{1f469}\u200d\u{1f4bb}",
 ])("honest text stays plain: %j", (text) => expect(marked(text)).toEqual([]));
+
+test("right-to-left words in a command keep the order in which they were sent", () => {
+  expect(marked("mv \u05d0 \u05d1")).toEqual(["right-to-left \u05d0", "right-to-left \u05d1"]);
+  expect(marked("mv \\\n\u05d0 \u05d1")).toHaveLength(2);
+  expect(marked("Hello\n\u05d0 \u05d1")).toEqual(["right-to-left \u05d0 \u05d1"]);
+});
 
 test("marking loses nothing, and no control character passes unmarked", () => {
   const unit = fc.oneof(

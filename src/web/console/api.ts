@@ -19,7 +19,7 @@ export async function send(name: string, input: object = {}, signal?: AbortSigna
     },
   );
   if (response.ok) return response;
-  if (response.status === 401 && token === currentSession()?.token) keepSession(undefined);
+  if (response.status === 401 && token && token === currentSession()?.token) keepSession(undefined, { refused: true });
   throw new Error((await response.json()).error.message);
 }
 

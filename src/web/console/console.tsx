@@ -1,6 +1,5 @@
 import { useEffect, useState } from "preact/hooks";
 import type { Snapshot } from "../../doors/console/protocol.ts";
-import { Dialog } from "../kit/dialog.tsx";
 import { Icon } from "../kit/icon.tsx";
 import { useKeys } from "../kit/keys.ts";
 import { Notice } from "../kit/parts.tsx";
@@ -14,23 +13,13 @@ import { Records } from "./records/records.tsx";
 import { go, useRoute } from "./route.ts";
 import { Runs } from "./runs/runs.tsx";
 import { useSession } from "./session.ts";
+import { Shortcuts } from "./shortcuts.tsx";
 import { SignIn, useSignInLink } from "./sign-in.tsx";
 import { complain, Toasts } from "./toast.tsx";
 
 const PAGES = { inbox: "Inbox", runs: "Runs", records: "Records", workbench: "Workbench" } as const;
 type Page = keyof typeof PAGES;
 const PAGE_NAMES = Object.keys(PAGES) as Page[];
-
-const SHORTCUTS = [
-  ["1 2 3 4", "Inbox, Runs, Records, Workbench"],
-  ["j k", "Next and previous request"],
-  ["a Enter", "Approve once"],
-  ["w", "Approve for a while…"],
-  ["r", "Reject…"],
-  ["x", "Kill the run…"],
-  ["/", "Search records"],
-  ["?", "This list"],
-] as const;
 
 export function Console() {
   const link = useSignInLink();
@@ -125,25 +114,5 @@ function Banners({ snapshot, problem }: { snapshot: Snapshot | undefined; proble
         </Notice>
       )}
     </aside>
-  );
-}
-
-function Shortcuts({ onClose }: { onClose(): void }) {
-  return (
-    <Dialog title="Keyboard" onClose={onClose}>
-      <dl class="shortcuts">
-        {SHORTCUTS.map(([keys, meaning]) => (
-          <div key={keys}>
-            <dt>
-              {keys.split(" ").map((key) => (
-                <kbd key={key}>{key}</kbd>
-              ))}
-            </dt>
-            <dd>{meaning}</dd>
-          </div>
-        ))}
-      </dl>
-      <p class="muted">No single key approves anything, so typing into the wrong window does no harm.</p>
-    </Dialog>
   );
 }

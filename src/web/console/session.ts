@@ -7,7 +7,13 @@ const KEY = "gatelatch.session";
 
 export const currentSession = (): Session | undefined => JSON.parse(localStorage.getItem(KEY) ?? "null") ?? undefined;
 
-export function keepSession(session: Session | undefined): void {
+let lapsed = false;
+
+/** Whether the last session was ended by the server, and not by signing out. */
+export const hasLapsed = (): boolean => lapsed;
+
+export function keepSession(session: Session | undefined, { refused = false } = {}): void {
+  lapsed = refused;
   if (session) localStorage.setItem(KEY, JSON.stringify(session));
   else localStorage.removeItem(KEY);
   // The browser tells only the other tabs.

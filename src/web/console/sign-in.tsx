@@ -3,7 +3,7 @@ import { messageOf } from "../../base/errors.ts";
 import { Empty, Notice } from "../kit/parts.tsx";
 import { Message } from "../text/text.tsx";
 import { signIn } from "./api.ts";
-import { takeLinkCode } from "./session.ts";
+import { hasLapsed, takeLinkCode } from "./session.ts";
 
 /** Spends a sign-in link, whether the page was opened by it or was open already. */
 export function useSignInLink(): { busy: boolean; problem: string } {
@@ -30,6 +30,7 @@ export function SignIn({ linkProblem }: { linkProblem: string }) {
     <main class="page sign-in">
       <h1 class="unseen">Sign in</h1>
       <Empty icon="shield" title="Sign in from a terminal">
+        {hasLapsed() && <p>Your session has ended: the gate was restarted, or its time ran out.</p>}
         <p>This gives you a link that works once:</p>
         <pre class="command">gatelatch console</pre>
         {(problem || linkProblem) && (

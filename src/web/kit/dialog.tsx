@@ -1,6 +1,7 @@
 import type { ComponentChildren } from "preact";
 import { useId, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { messageOf } from "../../base/errors.ts";
+import { Message } from "../text/text.tsx";
 import { Notice } from "./parts.tsx";
 
 interface DialogProps {
@@ -40,7 +41,11 @@ export function Dialog({ title, children, action, onClose }: DialogProps) {
       >
         <h2 id={titleId}>{title}</h2>
         {children}
-        {problem && <Notice tone="deny">{problem}</Notice>}
+        {problem && (
+          <Notice tone="deny">
+            <Message>{problem}</Message>
+          </Notice>
+        )}
         <div class="dialog-actions">
           <button type="button" onClick={() => dialog.current?.close()}>
             {action ? "Cancel" : "Close"}

@@ -1,7 +1,7 @@
 import { useMemo, useState } from "preact/hooks";
+import { codePoints, type Piece, piecesOf } from "../../base/misleading.ts";
 import { counted } from "../kit/format.ts";
 import { Fold } from "../kit/parts.tsx";
-import { codePoints, type Piece, piecesOf } from "./pieces.ts";
 
 // Everything that an agent or a server wrote is drawn through this file.
 
@@ -43,7 +43,7 @@ export function Message({ children }: { children: string }) {
   return <span>{children.split(/`([^`]+)`/).map(drawPart)}</span>;
 }
 
-const FIRST = { characters: 700, lines: 10 };
+const FIRST = { characters: 2000, lines: 30 };
 const STEP = { characters: 100_000, lines: 2000 };
 
 /** Text of any length. What does not fit is folded behind a mark that says how much there is. */

@@ -1,5 +1,5 @@
 import { useMemo } from "preact/hooks";
-import { misleads } from "../text/pieces.ts";
+import { misleads } from "../../base/misleading.ts";
 import type { Note } from "./notes.ts";
 import type { Pane } from "./trial.ts";
 

@@ -37,11 +37,12 @@ function useSettled(): boolean {
 interface AnswersProps {
   request: RequestView;
   waiting: boolean;
+  isUnread(): boolean;
   onAnswered(): void;
 }
 
-export function Answers({ request, waiting, onAnswered }: AnswersProps) {
-  const [dialog, setDialog] = useState<"grant" | "reject" | "kill" | undefined>(undefined);
+export function Answers({ request, waiting, isUnread, onAnswered }: AnswersProps) {
+  const [dialog, setDialog] = useState<"unread" | "grant" | "reject" | "kill" | undefined>(undefined);
   const [busy, setBusy] = useState(false);
   const approveButton = useRef<HTMLButtonElement>(null);
   const ready = useSettled() && waiting && !busy;
@@ -52,15 +53,17 @@ export function Answers({ request, waiting, onAnswered }: AnswersProps) {
     announce(message);
     onAnswered();
   };
-  const approveOnce = () => {
+  const approveOnce = async () => {
+    await approve(request);
+    done(`Approved one call of ${tool}.`);
+  };
+  const pressApprove = () => {
+    if (isUnread()) return setDialog("unread");
     setBusy(true);
-    approve(request).then(
-      () => done(`Approved one call of ${tool}.`),
-      (error) => {
-        complain(error);
-        setBusy(false);
-      },
-    );
+    approveOnce().catch((error) => {
+      complain(error);
+      setBusy(false);
+    });
   };
   useKeys({
     a: () => approveButton.current?.focus(),
@@ -83,7 +86,7 @@ export function Answers({ request, waiting, onAnswered }: AnswersProps) {
     <footer class="answers">
       {waiting || busy ? (
         <>
-          <button ref={approveButton} type="button" class="primary" disabled={!ready} onClick={approveOnce}>
+          <button ref={approveButton} type="button" class="primary" disabled={!ready} onClick={pressApprove}>
             <Icon name="allow" />
             Approve once
           </button>
@@ -104,6 +107,15 @@ export function Answers({ request, waiting, onAnswered }: AnswersProps) {
           This request is no longer waiting: it was answered elsewhere, it expired, or its run ended.{" "}
           <a href="#/inbox">Back to the inbox</a>
         </p>
+      )}
+      {dialog === "unread" && (
+        <Dialog
+          title="You have not seen all of this call"
+          action={{ label: "Approve anyway", run: approveOnce }}
+          onClose={close}
+        >
+          <p>Some of it is folded, or lies further down. An approval covers that part too.</p>
+        </Dialog>
       )}
       {dialog === "grant" && (
         <Dialog title="Approve for a while" action={{ label: "Approve", run: grant }} onClose={close}>

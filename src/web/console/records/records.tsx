@@ -1,21 +1,17 @@
-import { useEffect, useRef, useState } from "preact/hooks";
-import { VERDICTS } from "../../../base/decision.ts";
+import { useEffect, useState } from "preact/hooks";
 import { messageOf } from "../../../base/errors.ts";
 import type { RecordFilter, RecordPage, RunView } from "../../../doors/console/protocol.ts";
-import { counted, dayAndTime, grouped } from "../../kit/format.ts";
+import { counted } from "../../kit/format.ts";
 import { Icon } from "../../kit/icon.tsx";
-import { useKeys } from "../../kit/keys.ts";
-import { Empty, Meter, Notice } from "../../kit/parts.tsx";
-import { Message, Text } from "../../text/text.tsx";
+import { Empty, Notice } from "../../kit/parts.tsx";
+import { Message } from "../../text/text.tsx";
 import { exportRecords, loadRecords } from "../api.ts";
-import { serverNow } from "../live.ts";
 import { complain } from "../toast.tsx";
 import { Chain } from "./chain.tsx";
-import { Plot } from "./plot.tsx";
+import { Figures } from "./figures.tsx";
+import { Filters } from "./filters.tsx";
 import { RecordRow } from "./record-row.tsx";
 
-const AGES = { "All time": 0, "Last hour": 3_600_000, "Last day": 86_400_000, "Last 7 days": 604_800_000 };
-const SHOWN = { all: undefined, allow: "allow", ask: "ask", deny: "deny", acts: "act" } as const;
 const PAUSE_IN_TYPING = 120;
 
 /** Asks again until the whole ledger is accounted for, showing what is known meanwhile. */
@@ -127,106 +123,5 @@ function ExportButton({ filter, format, label }: { filter: RecordFilter; format:
       <Icon name="download" />
       {busy ? "Exporting…" : label}
     </button>
-  );
-}
-
-interface Narrowing {
-  narrow(change: RecordFilter): void;
-}
-
-function Filters({ filter, runs, narrow }: Narrowing & { filter: RecordFilter; runs: RunView[] }) {
-  const search = useRef<HTMLInputElement>(null);
-  const [age, setAge] = useState(0);
-  useKeys({ "/": () => search.current?.focus() });
-  const lookBack = (next: number) => {
-    setAge(next);
-    narrow({ since: next ? Math.round(serverNow() - next) : undefined, until: undefined });
-  };
-  return (
-    <search class="toolbar filters">
-      <input
-        ref={search}
-        type="search"
-        aria-label="Search records"
-        placeholder="Search tools, arguments, reasons"
-        maxLength={200}
-        onInput={({ currentTarget }) => narrow({ text: currentTarget.value.trim() || undefined })}
-      />
-      <fieldset class="segments" aria-label="Show">
-        {Object.entries(SHOWN).map(([label, show]) => (
-          <button key={label} type="button" aria-pressed={filter.show === show} onClick={() => narrow({ show })}>
-            {label}
-          </button>
-        ))}
-      </fieldset>
-      <select aria-label="Run" onChange={({ currentTarget }) => narrow({ run: currentTarget.value || undefined })}>
-        <option value="">All runs</option>
-        {runs.map(({ run }) => (
-          <option key={run}>{run}</option>
-        ))}
-      </select>
-      <select aria-label="Time" onChange={({ currentTarget }) => lookBack(Number(currentTarget.value))}>
-        {Object.entries(AGES).map(([label, value]) => (
-          <option key={label} value={value}>
-            {label}
-          </option>
-        ))}
-      </select>
-      {filter.rule && (
-        <button type="button" title="Remove this filter" onClick={() => narrow({ rule: undefined, code: undefined })}>
-          <Text>{`${filter.code} at ${filter.rule}`}</Text>
-          <Icon name="deny" />
-        </button>
-      )}
-      {filter.since && filter.until && (
-        <button type="button" title="Remove this filter" onClick={() => lookBack(age)}>
-          {dayAndTime(filter.since)} to {dayAndTime(filter.until)}
-          <Icon name="deny" />
-        </button>
-      )}
-    </search>
-  );
-}
-
-function Figures({ page: { counts, plot, rules }, narrow }: Narrowing & { page: RecordPage }) {
-  if (VERDICTS.every((verdict) => counts[verdict] === 0)) return null;
-  return (
-    <div class="figures">
-      <section class="card">
-        <header class="card-head">
-          <h2>Verdicts over time</h2>
-          <p class="legend">
-            {VERDICTS.map((verdict) => (
-              <span key={verdict} class={verdict}>
-                <strong>{grouped(counts[verdict])}</strong> {verdict}
-              </span>
-            ))}
-          </p>
-        </header>
-        <Plot plot={plot} onPick={(since, until) => narrow({ since, until })} />
-      </section>
-      <section class="card">
-        <header class="card-head">
-          <h2>Most-hit rules</h2>
-        </header>
-        {rules.length === 0 && <p class="muted padded">No rule asked or refused.</p>}
-        <ul class="rules">
-          {rules.map(({ rule, code, count }) => (
-            <li key={`${rule} ${code}`}>
-              <button type="button" onClick={() => narrow({ rule, code })}>
-                <span class="clip">
-                  <span class="mono">{code}</span>{" "}
-                  <span class="muted">
-                    <Text>{rule}</Text>
-                  </span>
-                </span>
-                <strong>{grouped(count)}</strong>
-                <Meter parts={[[code === "needs_human" ? "ask" : "deny", count / (rules[0]?.count ?? 1)]]} />
-              </button>
-            </li>
-          ))}
-        </ul>
-      </section>
-    </div>
   );
 }

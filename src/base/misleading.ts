@@ -49,17 +49,24 @@ export function piecesOf(text: string): Piece[] {
   const isNative = NATIVE.test(text);
   const isEastAsian = EAST_ASIAN.test(text);
   let at = 0;
+  let afterLatin = false;
   for (const { 0: token, index, groups = {} } of text.matchAll(TOKEN)) {
-    add("plain", text.slice(at, index));
+    const gap = text.slice(at, index);
+    add("plain", gap);
+    if (/(?<!\\)\n/.test(gap)) afterLatin = false;
     at = index + token.length;
     if (groups.marker) add("marker", token);
     else if (groups.emoji || (isEastAsian && EAST_ASIAN_SIGN.test(token))) add("plain", token);
     else if (groups.invisible) add("invisible", token);
-    else if (groups.rtl) add("right-to-left", token);
-    else {
+    else if (groups.rtl) {
+      // After a Latin word these may be a command's arguments, which must not change places.
+      for (const part of afterLatin ? token.split(/( )/) : [token]) add(part === " " ? "plain" : "right-to-left", part);
+    } else {
+      const hasLatin = /\p{sc=Latin}/u.test(token);
+      afterLatin ||= hasLatin;
       const inAddress = /[@/.]/.test(text[index - 1] ?? "") || /^(?:[@/]|\.\w)/.test(text.slice(at, at + 2));
       const onlyTwins = [...token].every((character) => !COUSIN.test(character) || TWIN.test(character));
-      const suspect = /\p{sc=Latin}/u.test(token) || (onlyTwins && (!isNative || inAddress));
+      const suspect = hasLatin || (onlyTwins && (!isNative || inAddress));
       for (const character of token) {
         add((suspect && COUSIN.test(character)) || imitatesAscii(character) ? "look-alike" : "plain", character);
       }
