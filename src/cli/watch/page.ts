@@ -1,5 +1,5 @@
 import type { PendingRequest } from "../../gate/operator.ts";
-import { describeCall } from "../commands/requests.ts";
+import { linesOf } from "./lines.ts";
 import { wrap } from "./wrap.ts";
 
 /** One request laid out for the screen: which rows are in view, and which ever have been. */
@@ -47,7 +47,7 @@ export class Page {
 
   #layOut(width: number): void {
     const wasRead = this.#rows.length > 0 && this.unseen === 0;
-    this.#rows = describeCall(this.request).flatMap((line) => wrap(line, width));
+    this.#rows = linesOf(this.request).flatMap((line) => wrap(line, width));
     this.#seen = new Set(wasRead ? this.#rows.keys() : []);
     this.#width = width;
   }

@@ -129,3 +129,14 @@ test("wrapping loses nothing, and overfills no row", () => {
   });
   fc.assert(property, { seed: 1 });
 });
+
+test("look-alikes are spelt out, and the screen says what a call spends and where it leads", () => {
+  const found = {
+    charges: [{ budget: "daily", amount: "75", left: "100" }],
+    paths: [{ given: "latest", real: ["/srv/live\n"], write: true, exists: true }],
+    hosts: [{ name: "example.com", addresses: ["192.0.2.1"] }],
+  };
+  const text = createInbox(request("one", { to: "ex\u0430mple", note: "Привет" }, found)).screen();
+  const parts = ["ex\\u{430}mple", "Привет", "75 of the 100 left in daily", "/srv/live\\n", "example.com at 192.0.2.1"];
+  for (const part of parts) expect(text).toContain(part);
+});
