@@ -59,7 +59,7 @@ export function placesOf(host: Host): Place[] {
 
 /** Those places, and the files that set-up has edited from other folders. */
 export function knownPlacesOf(host: Host): Place[] {
-  const edited = allBackups().filter((backup) => backup.host === host);
+  const edited = allBackups().filter((backup) => backup.host === host && existsSync(backup.named));
   return distinct([...placesOf(host), ...edited.map(({ named }): Place => ({ host, path: named, scope: "named" }))]);
 }
 

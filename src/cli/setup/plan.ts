@@ -1,7 +1,8 @@
 import { existsSync } from "node:fs";
-import { messageOf } from "../../base/errors.ts";
+import { GatelatchError, messageOf } from "../../base/errors.ts";
 import { HOOK_HOSTS, HOSTS, type Host, isHookHost } from "../../base/hosts.ts";
 import { shellLine } from "../commands/authoring/wiring.ts";
+import { backupOf } from "./backups.ts";
 import { Draft } from "./changes.ts";
 import { isReadOnly, realPlace } from "./config/file.ts";
 import { at, textOf } from "./config/tree.ts";
@@ -37,6 +38,7 @@ export class Plan {
           throw new Error("it is read-only; --print shows what to put in it");
         }
       } catch (error) {
+        if (error instanceof GatelatchError) throw error;
         this.failures.push(leftAlone(draft.place.path, error));
       }
     }
@@ -48,11 +50,10 @@ export class Plan {
     const servers = findServers(before);
     if (scope === "named" && draft.text === undefined && !takesHook(place, before))
       throw new Error("there is no such file");
-    if (scope === "project" && servers.length > 0 && isShared(path)) {
-      const command = shellLine(["gatelatch", "setup", host, "--config", path]);
-      if (servers.every(({ proxy }) => proxy)) return;
-      this.notes.push(
-        `${path} is shared through Git, and this machine's paths would break it for others. ${fateIn(host)} To wrap its servers all the same: ${command}`,
+    if (scope === "project" && servers.length > 0 && !backupOf(draft.path) && isShared(path)) {
+      this.leaveShared(
+        place,
+        servers.filter(({ proxy }) => !proxy),
       );
       return;
     }
@@ -68,6 +69,18 @@ export class Plan {
     }
     if (servers.length > 0) this.wrap(draft, servers);
     this.drafts.push(draft);
+  }
+
+  private leaveShared({ host, path }: Place, servers: Server[]): void {
+    if (servers.length === 0) return;
+    const command = shellLine(["gatelatch", "setup", host, "--config", path]);
+    this.notes.push(
+      `${path} is shared through Git, and this machine's paths would break it for others. ${fateIn(host)}`,
+      `To wrap its servers all the same: ${command}`,
+    );
+    for (const { name, words } of servers.filter((server) => !obstacleTo(server))) {
+      this.policies.addPreset(name, words, this.policies.forLine(undefined));
+    }
   }
 
   private wrap(draft: Draft, servers: Server[]): void {

@@ -1,4 +1,5 @@
 import { resolve } from "node:path";
+import { GatelatchError, messageOf } from "../../base/errors.ts";
 import { type Change, ownChange } from "./changes.ts";
 import { readText } from "./config/file.ts";
 import { foldersOf, presetOf } from "./known-servers.ts";
@@ -44,10 +45,7 @@ export class Policies {
   forLine(installed: string | undefined): string {
     const path = this.chosen ?? (installed && policyBehind(installed)) ?? this.usual;
     if (!this.files.has(path)) {
-      const before = readText(path);
-      if (before === undefined && path.endsWith(".json")) {
-        throw new Error(`there is no policy at ${path}, and the one that set-up writes is YAML; name a .yaml file`);
-      }
+      const before = readPolicy(path);
       this.files.set(path, { before, after: before ?? startingPolicy() });
     }
     return path;
@@ -56,20 +54,22 @@ export class Policies {
   forServer({ name, words, cwd, installed }: ServerFacts): string {
     const path = this.forLine(installed);
     const file = this.files.get(path) as PolicyFile;
-    const preset = presetOf(words);
-    if (!preset) return path;
-    const entry = presetEntry(preset, name);
-    const isNew = installed === undefined || file.before === undefined;
-    if (!invitesAdditions(file.after)) {
-      if (isNew && !file.after.includes(preset))
-        this.advice.push(`For \`${name}\`, add this to \`extends\` in ${path}: ${entry}`);
-      return path;
-    }
-    if (isNew) file.after = withEntry(file.after, entry);
-    if (preset !== "filesystem") return path;
+    if (installed === undefined || file.before === undefined) this.addPreset(name, words, path);
+    if (presetOf(words) !== "filesystem" || !invitesAdditions(file.after)) return path;
     const layer = folderLayer(path, foldersOf(words, cwd));
     this.layers.set(layer.path, layer.text);
     return layer.path;
+  }
+
+  /** `path` is one that `forLine` gave. */
+  addPreset(server: string, words: string[], path: string): void {
+    const preset = presetOf(words);
+    if (!preset) return;
+    const file = this.files.get(path) as PolicyFile;
+    const entry = presetEntry(preset, server);
+    if (invitesAdditions(file.after)) file.after = withEntry(file.after, entry);
+    else if (!file.after.includes(preset))
+      this.advice.push(`For \`${server}\`, add this to \`extends\` in ${path}: ${entry}`);
   }
 
   changes(): Change[] {
@@ -77,5 +77,15 @@ export class Policies {
       ...[...this.files].map(([path, { before, after }]) => ownChange(path, before, after)),
       ...[...this.layers].map(([path, text]) => ownChange(path, readText(path), text)),
     ].filter((change) => change !== undefined);
+  }
+}
+
+function readPolicy(path: string): string | undefined {
+  try {
+    const text = readText(path);
+    if (text === undefined && path.endsWith(".json")) throw new Error("it is missing, and set-up writes only YAML");
+    return text;
+  } catch (error) {
+    throw new GatelatchError("policy_invalid", `Cannot read the policy ${path}: ${messageOf(error)}.`);
   }
 }

@@ -1,13 +1,14 @@
 import { homedir, tmpdir } from "node:os";
 import { join, sep } from "node:path";
 import { stateFolder } from "../../gate/home.ts";
+import { projectAt } from "../../gate/project.ts";
 import { sha256 } from "../../ledger/chain.ts";
 import { entryFor, scalar } from "../../policy/starter.ts";
 import { schemaUrl } from "../commands/authoring/wiring.ts";
 import { readText } from "./config/file.ts";
 
 const MARK =
-  "# When `gatelatch setup` wraps a server that it knows, it adds the preset below and opens the server's folders.";
+  "# When `gatelatch setup` finds a server that it knows, it adds the preset below and opens the server's folders.";
 const FIRST_ENTRY = /^ {2}- coding-agent\b.*(\r?\n)/m;
 
 export function defaultPolicyPath(): string {
@@ -17,7 +18,8 @@ export function defaultPolicyPath(): string {
 /** A policy for every project and host, which asks about what it does not know. */
 export function startingPolicy(): string {
   const schema = schemaUrl();
-  const scratch = [...new Set([...(process.platform === "win32" ? [] : ["/tmp"]), tmpdir().replaceAll(sep, "/")])];
+  const own = projectAt(tmpdir()).tooWide ? [] : [tmpdir().replaceAll(sep, "/")];
+  const scratch = [...new Set([...(process.platform === "win32" ? [] : ["/tmp"]), ...own])];
   return `${schema ? `# yaml-language-server: $schema=${schema}\n` : ""}# Edits apply from the next call. Check them with \`gatelatch test --policy THIS_FILE\`.
 version: 1
 

@@ -28,10 +28,11 @@ export interface InstalledProxy {
 export function findServers({ root }: Config): Server[] {
   const tables = (holder: Node) => SERVERS_KEYS.flatMap((key) => membersOf(at(holder, key)));
   const top = membersOf(root);
-  const isFlat = top.every((entry) => ["command", ...URL_KEYS].some((key) => at(entry, key)));
-  const isSettings = top.some(({ key }) => key === "statusLine" || SERVERS_KEYS.includes(key ?? ""));
+  // A setting such as Claude Code's `statusLine` has a command too, and says so in its `type`.
+  const isServer = (entry: Node) =>
+    textOf(at(entry, "type")) !== "command" && ["command", ...URL_KEYS].some((key) => textOf(at(entry, key)));
   return [
-    ...(isFlat && !isSettings ? top : tables(root)).map((entry) => serverOf(entry, undefined)),
+    ...(top.every(isServer) ? top : tables(root)).map((entry) => serverOf(entry, undefined)),
     ...membersOf(at(root, "projects")).flatMap((project) =>
       tables(project).map((entry) => serverOf(entry, project.key)),
     ),

@@ -4,6 +4,7 @@ import { HOSTS, type Host, isHookHost } from "../../base/hosts.ts";
 import { plural, visible } from "../../base/text.ts";
 import { maskText } from "../../engine/secrets/mask.ts";
 import { LivePolicy } from "../../gate/live-policy.ts";
+import { shellLine } from "../commands/authoring/wiring.ts";
 import { paint, print } from "../output.ts";
 import type { Change } from "./changes.ts";
 import { findHook } from "./hooks.ts";
@@ -12,6 +13,7 @@ import { isInstalled, knownPlacesOf, namedPlace, type Place } from "./places.ts"
 import { leftAlone, openDrafts, Plan } from "./plan.ts";
 import { printSnippets } from "./print.ts";
 import { PROFILES } from "./profiles.ts";
+import { findServers } from "./servers.ts";
 import { hookSwitch } from "./switches.ts";
 
 interface SetupOptions {
@@ -37,6 +39,8 @@ export async function setup(host: Host | undefined, options: SetupOptions): Prom
   const plan = new Plan(places, options);
   await checkPolicies(plan);
   plan.notes.push(...plan.policies.advice);
+  if (host && options.print && !plan.drafts.some(({ before }) => findServers(before).length > 0))
+    plan.notes.push(noServers(host, plan));
   const own = plan.policies.changes();
   const edits = plan.drafts.flatMap((draft) => draft.wired() ?? []);
   if (options.print) {
@@ -79,6 +83,12 @@ async function checkPolicies({ policies, drafts, notes }: Plan): Promise<void> {
       notes.push(`${path} does not name the hosts' own tools. Add \`coding-agent\` to its \`extends\`.`);
     }
   }
+}
+
+function noServers(host: Host, { policies }: Plan): string {
+  const { node, script } = thisLaunch();
+  const words = [node, script, "proxy", "--host", host, "--policy", policies.usual, "--server", "NAME", "--"];
+  return `Found no MCP server to wrap. For a new one, put this before its command: ${shellLine(words)}`;
 }
 
 function printPlan(plan: Plan, own: Change[]): void {

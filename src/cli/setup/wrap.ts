@@ -28,8 +28,8 @@ export function obstacleTo(server: Server): string | undefined {
   }
   if (env && env.kind !== "table") return "its `env` is not a table of names and values";
   if (words.length === 0) return remoteObstacle(server);
-  // Cursor and Windsurf run such a command through a shell, and the proxy does not.
-  const isLine = words.length === 1 && /^[^\s/\\]+\s/.test(words[0] as string);
+  // Some hosts split such a command into words, and the proxy does not.
+  const isLine = words.length === 1 && /^[^\s/\\]+\s|\s-/.test(words[0] as string);
   return isLine ? "its `command` holds arguments too; move them to `args`" : undefined;
 }
 

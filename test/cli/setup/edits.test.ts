@@ -190,6 +190,11 @@ it("widens a narrowed matcher, and puts back a lowered time-out", () => {
   expect(findHook(parseConfig("a.json", text), "claude").parts.policy).toBe("/p.yaml");
 });
 
+it("does not take a setting that has a command for a server", () => {
+  const settings = { fileSuggestion: { type: "command", command: "find" } };
+  expect(findServers(parseConfig("a.json", JSON.stringify(settings)))).toEqual([]);
+});
+
 it("hides values by where they lie, and shows references", () => {
   const a = {
     args: ["--password", "one1", "--api-key=two2", "-e", "PIN=three3", "https://a.example/?k=four4", "plain"],

@@ -128,11 +128,24 @@ it("wraps a project's file only if Git ignores it or it is named", async () => {
   expect(machine.text(ignored)).toContain('"proxy"');
   await machine.ok("setup", "--config", ".mcp.json", "--yes");
   expect(machine.json(shared).mcpServers.a.args).toContain("claude");
+  machine.put(shared, machine.text(shared).replace(CLI, "/gone/cli.js"));
+  await machine.ok("setup", "--yes");
+  expect(machine.text(shared)).toContain(CLI);
   await machine.run(["setup", "--undo", "--yes"], { cwd: machine.home });
   expect([machine.json(shared), machine.json(ignored)]).toEqual([SERVERS, SERVERS]);
 });
 
 describe("the policy", () => {
+  it("has the preset of a server that is left to the hook", async () => {
+    const machine = createMachine();
+    execFileSync("git", ["init", "--quiet"], { cwd: machine.workspace, env: machine.env });
+    machine.put(join(machine.workspace, ".mcp.json"), { mcpServers: { mem: { command: "mcp-server-memory" } } });
+    await machine.ok("setup", "claude", "--yes");
+    const { command } = machine.json(".claude/settings.json").hooks.PreToolUse[0].hooks[0];
+    const call = { hook_event_name: "PreToolUse", tool_name: "mcp__mem__read_graph", tool_input: {} };
+    expect((await machine.fire(command, call)).code).toBe(0);
+  });
+
   it("stops set-up if it is broken", async () => {
     const machine = withEveryHost();
     const before = machine.snapshot();
