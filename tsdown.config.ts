@@ -18,6 +18,8 @@ const command = {
   // The library's optional peers may not be installed.
   deps: { ...common.deps, alwaysBundle: [/^@modelcontextprotocol\//] },
   checks: { legacyCjs: false },
+  // jsonc-parser's `main` loads its files in a way that no bundler can follow.
+  inputOptions: { resolve: { mainFields: ["module", "main"] } },
   outputOptions: { entryFileNames: "[name].js", chunkFileNames: "cli/[name]-[hash].js", dynamicImportInCjs: false },
 } satisfies UserConfig;
 

@@ -1,3 +1,4 @@
+import { resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { DURATION_HINT, parseDuration } from "../../base/duration.ts";
 import { GatelatchError, messageOf } from "../../base/errors.ts";
@@ -38,16 +39,19 @@ export async function hook(words: string[]): Promise<never> {
       (["policy", "project"] as const).find((name) => options[name] !== undefined),
     );
     const conversation = conversationOf(payload, host);
-    const projects = project === undefined ? conversation.projects.map(realFolder) : [projectFolder(project)];
+    // Claude Code runs a hook wherever the agent has gone, and the agent could leave a policy of its own there.
+    const fixed = (path: string) => resolve(DIALECTS[host].project?.() ?? "", path);
+    const projects = project === undefined ? conversation.projects.map(realFolder) : [projectFolder(fixed(project))];
+    const firing = { host, payload, projects, declared, authority: policy ?? gate ?? "" };
     const answer = await withGate(
       {
-        policy: policy ?? "",
+        policy: fixed(policy ?? ""),
         projects,
         hosting: { host, conversation: true },
         defaultRun: (path) => `${host}/${nameOf(conversation, path)}`,
       },
       async (runGate) => {
-        const decision = await judge(runGate, { host, payload, projects, words }, exchange.patience);
+        const decision = await judge(runGate, firing, exchange.patience);
         const verdict = () => (decision.verdict === "allow" ? exchange.pass() : exchange.block(explain(decision)));
         exchange.prepare(verdict);
         return verdict;
@@ -72,7 +76,6 @@ function readOptions(args: string[]) {
     if (positionals.length !== 1 || !isHookHost(positionals[0])) {
       return badUsage(`Name one host: ${HOOK_HOSTS.join(", ")}.`);
     }
-    // The working folder is the agent's, and so would be a policy found there.
     if (values.policy === undefined && !(values.gate ?? process.env.GATELATCH_URL))
       return badUsage("Add --policy FILE.");
     const timeout = values.timeout === undefined ? undefined : parseDuration(values.timeout);

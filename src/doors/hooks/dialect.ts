@@ -12,6 +12,8 @@ export interface Dialect {
   pass?: object;
   /** The folder that the conversation started in, from something that the agent cannot change. */
   project?(): string | undefined;
+  /** An argument that the host adds to every tool, for its own use. */
+  ownArgument?: string;
   /** What stands before a server's name in an MCP tool's name, and between the two. */
   mcp?: { prefix: string; separator: string; builtIn?: readonly string[] };
 }

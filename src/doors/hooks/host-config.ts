@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { type HostFile, hostFiles } from "../../base/host-files.ts";
 import type { Host } from "../../base/hosts.ts";
 import { isJsonObject, type Json, type JsonObject } from "../../base/json/value.ts";
@@ -32,13 +32,13 @@ export function wordsOf({ command, args, url, httpUrl }: JsonObject): string[] {
   return [command ?? url ?? httpUrl, args].flat().filter((word) => typeof word === "string");
 }
 
-/** Whether Cursor runs this very hook again for an MCP call, and then with the server's name. */
-export async function isCursorMcpHook(words: readonly string[], projects: readonly string[]): Promise<boolean> {
+/** Whether Cursor runs a hook under the same policy for an MCP call's own event, which names the server. */
+export async function isCursorMcpHook(authority: string, projects: readonly string[]): Promise<boolean> {
   const unquoted = (line: string) => line.replace(/["'\\]/g, "");
-  const line = unquoted(["hook", ...words].join(" "));
+  const isOurs = (line: string) => line.includes(" hook cursor ") && line.includes(` ${unquoted(authority)} `);
   return (await settingsOf("cursor", "hooks", projects))
     .flatMap((settings) => member(settings, "hooks")?.beforeMCPExecution)
-    .some((hook) => isJsonObject(hook) && !hook.matcher && unquoted(String(hook.command)).includes(line));
+    .some((hook) => isJsonObject(hook) && !hook.matcher && isOurs(` ${unquoted(String(hook.command))} `));
 }
 
 function member(holder: Json | undefined, key: string): JsonObject | undefined {
@@ -53,19 +53,21 @@ function settingsOf(host: Host, holding: HostFile["holds"][number], projects: re
 
 /** Empty if there is no such file, and undefined if it cannot be understood. */
 async function readSettings(path: string): Promise<JsonObject | undefined> {
+  if (!existsSync(path)) return {};
+  const parse = path.endsWith(".toml") ? (await import("smol-toml")).parse : await commentedJsonReader();
   try {
-    const text = new TextDecoder().decode(readFileSync(path));
-    const settings = path.endsWith(".toml") ? (await import("smol-toml")).parse(text) : await parseCommented(text);
+    const settings = parse(new TextDecoder().decode(readFileSync(path)));
     return isJsonObject(settings) ? settings : undefined;
-  } catch (error) {
-    const { code } = error as NodeJS.ErrnoException;
-    return code === "ENOENT" || code === "ENOTDIR" ? {} : undefined;
+  } catch {
+    return undefined;
   }
 }
 
-async function parseCommented(text: string): Promise<unknown> {
+async function commentedJsonReader(): Promise<(text: string) => unknown> {
   const { parse } = await import("jsonc-parser");
-  const errors: Parameters<typeof parse>[1] = [];
-  const value = parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
-  return errors.length === 0 ? (value ?? {}) : undefined;
+  return (text) => {
+    const errors: Parameters<typeof parse>[1] = [];
+    const value = parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
+    return errors.length === 0 ? (value ?? {}) : undefined;
+  };
 }

@@ -1,27 +1,16 @@
 import type { Call } from "../../base/call.ts";
 import { type Decision, decide } from "../../base/decision.ts";
-import type { HookHost } from "../../base/hosts.ts";
 import { JsonError } from "../../base/json/parse.ts";
-import type { JsonObject } from "../../base/json/value.ts";
 import { CallError } from "../../base/to-call.ts";
 import type { RunGate } from "../../gate/run-gate.ts";
 import { DIALECTS } from "./hosts/index.ts";
-import { eventOf, hostCallOf, uniqueCallId } from "./payload.ts";
+import { eventOf, type Firing, hostCallOf, uniqueCallId } from "./payload.ts";
 import { unknown } from "./tools.ts";
-
-/** One run of a hook. */
-export interface Firing {
-  host: HookHost;
-  payload: JsonObject;
-  projects: readonly string[];
-  /** The hook's command line, after `hook`. */
-  words: readonly string[];
-}
 
 /** Throws a `CallError` or a `JsonError`. */
 export async function callOf(firing: Firing): Promise<{ call: Call; judgedElsewhere?: boolean }> {
   const { host, payload } = firing;
-  const sent = hostCallOf(payload);
+  const sent = hostCallOf(payload, host);
   const tools = DIALECTS[host].tools();
   // A server may give its tool any name, and Cursor passes that on bare.
   const isOwn = !payload.mcp_context && eventOf(payload) !== "beforeMCPExecution" && Object.hasOwn(tools, sent.name);
@@ -29,7 +18,7 @@ export async function callOf(firing: Firing): Promise<{ call: Call; judgedElsewh
   if (known) return { call: payload.tool_target_is_remote ? { ...known, context: { remote: true } } : known };
 
   const { serverToolOf } = await import("./servers.ts");
-  const found = await serverToolOf({ ...firing, name: sent.name });
+  const found = await serverToolOf(sent.name, firing);
   if (!found) return { call: unknown(host, sent) };
   const { server, tool, judgedElsewhere } = found;
   // A server resolves relative paths in a folder of its own, so the agent's is left out.
@@ -40,7 +29,7 @@ export async function callOf(firing: Firing): Promise<{ call: Call; judgedElsewh
 
 /** `wait` is the longest that the call may wait for a person, in milliseconds. */
 export async function judge(gate: RunGate, firing: Firing, wait: number): Promise<Decision> {
-  const { payload, words } = firing;
+  const { payload, declared } = firing;
   let read: Awaited<ReturnType<typeof callOf>>;
   try {
     read = await callOf(firing);
@@ -52,7 +41,7 @@ export async function judge(gate: RunGate, firing: Firing, wait: number): Promis
   }
   const { call, judgedElsewhere } = read;
   if (judgedElsewhere && (await gate.isFree(call.server, call.tool))) return decide([]);
-  const echo = { witness: `${eventOf(payload)} ${words[0]}`, call: uniqueCallId(payload)?.slice(0, 200) };
+  const echo = { witness: `${eventOf(payload)} ${declared}`, call: uniqueCallId(payload)?.slice(0, 200) };
   // Hooks that a host starts together get here some way apart, and their refusals must still count once.
   const arrival = { at: Date.now() - process.uptime() * 1000 };
   return (await gate.admit(call, { wait, arrival, echo })).decision;

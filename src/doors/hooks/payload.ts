@@ -12,6 +12,17 @@ const EVENTS = /^(?:[pP]reToolUse|BeforeTool|before(?:ShellExecution|MCPExecutio
 /** Some model providers number calls from 1 in every turn. An id of this length is random. */
 const SHORTEST_UNIQUE_ID = 20;
 
+/** One run of a hook. */
+export interface Firing {
+  host: HookHost;
+  payload: JsonObject;
+  projects: readonly string[];
+  /** The host that the hook's command line names, which is the one in whose settings it stands. */
+  declared: HookHost;
+  /** The policy or the sidecar, as the command line gives it. */
+  authority: string;
+}
+
 export interface Conversation {
   id: string | undefined;
   projects: string[];
@@ -49,7 +60,7 @@ export function uniqueCallId({ tool_use_id: id }: JsonObject): string | undefine
 }
 
 /** Throws a `CallError` or a `JsonError`. */
-export function hostCallOf(payload: JsonObject): HostCall {
+export function hostCallOf(payload: JsonObject, host: HookHost): HostCall {
   const event = eventOf(payload);
   if (event !== undefined && !EVENTS.test(event)) {
     throw new CallError("its event is not one that comes before a tool; move the hook to the host's pre-tool event");
@@ -63,7 +74,8 @@ export function hostCallOf(payload: JsonObject): HostCall {
   if (event === "beforeReadFile") return { name: "Read", input: { file_path }, cwd };
   const name = textOf(payload.tool_name ?? payload.toolName);
   if (name === undefined) throw new CallError("it names no tool");
-  return { name, input: inputOf("toolName" in payload ? payload.toolArgs : payload.tool_input), cwd };
+  const sent = Object.entries(inputOf("toolName" in payload ? payload.toolArgs : payload.tool_input));
+  return { name, input: Object.fromEntries(sent.filter(([key]) => key !== DIALECTS[host].ownArgument)), cwd };
 }
 
 /** Cursor and Copilot may send the arguments as JSON text, and Copilot sends a patch bare. */

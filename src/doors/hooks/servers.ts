@@ -3,7 +3,7 @@ import { isJsonObject, type JsonObject } from "../../base/json/value.ts";
 import type { Dialect } from "./dialect.ts";
 import { type ConfiguredServers, configuredServers, isCursorMcpHook, wordsOf } from "./host-config.ts";
 import { DIALECTS } from "./hosts/index.ts";
-import { eventOf } from "./payload.ts";
+import { eventOf, type Firing } from "./payload.ts";
 import { hostProcess, liveProxies } from "./presence.ts";
 
 export interface ServerTool {
@@ -13,31 +13,16 @@ export interface ServerTool {
   judgedElsewhere: boolean;
 }
 
-export interface Sighting {
-  host: HookHost;
-  payload: JsonObject;
-  /** The host's name for the tool. */
-  name: string;
-  projects: readonly string[];
-  /** This hook's command line, after `hook`. */
-  words: readonly string[];
-}
-
 type Reading = Pick<ServerTool, "server" | "tool">;
 
 /** The server and tool behind a host's name for an MCP tool, or undefined if it is not one. */
-export async function serverToolOf({
-  host,
-  payload,
-  name,
-  projects,
-  words,
-}: Sighting): Promise<ServerTool | undefined> {
+export async function serverToolOf(name: string, firing: Firing): Promise<ServerTool | undefined> {
+  const { host, payload, projects, authority } = firing;
   const { mcp } = DIALECTS[host];
   const isCursorEvent = eventOf(payload) === "beforeMCPExecution";
   if (host === "cursor" && !isCursorEvent) {
     if (!name.startsWith("MCP:")) return undefined;
-    return { server: undefined, tool: name.slice(4), judgedElsewhere: await isCursorMcpHook(words, projects) };
+    return { server: undefined, tool: name.slice(4), judgedElsewhere: await isCursorMcpHook(authority, projects) };
   }
   const context = isCursorEvent ? payload : isJsonObject(payload.mcp_context) ? payload.mcp_context : undefined;
   if (!context && !(mcp && name.startsWith(mcp.prefix) && name.includes(mcp.separator, mcp.prefix.length + 1))) {
@@ -77,7 +62,7 @@ function told(context: JsonObject, name: string, { entries }: ConfiguredServers)
   const server =
     context.server_name ??
     context.mcp_server_name ??
-    entries.find(({ words }) => line && words.join(" ") === line)?.name;
+    entries.find((entry) => line && [entry.words.join(" "), entry.name].includes(line))?.name;
   const tool = context.tool_name;
   return { server: typeof server === "string" ? server : undefined, tool: typeof tool === "string" ? tool : name };
 }

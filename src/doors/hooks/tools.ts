@@ -71,11 +71,13 @@ export function shell(tool: string, labels: readonly string[], folders: readonly
 }
 
 /** Without a path these tools look in the working folder, so a field that could be the path by another name is refused. */
-export function finder(tool: "search" | "glob", names: Names, labels: readonly string[] = []): Translation {
+export function finder(tool: "search" | "glob", names: Names): Translation {
   const { pattern = "pattern", ...takes } = names;
-  const translate = as(tool, { needs: { pattern }, takes, labels });
+  const translate = as(tool, { needs: { pattern }, takes });
   return (call) => {
     const { args, cwd } = translate(call);
+    // The gate takes a search to skip what Git ignores, except for the files that a glob asks for.
+    if (args.no_ignore || args.includeIgnoredFiles) args.glob ||= "**";
     if ([args.path ?? []].flat().some(Boolean)) return { tool, args, cwd };
     const stray = Object.keys(args).find(
       (key) => key !== "path" && /^\w{0,12}(?:path|dir|directory|folder)s?$/i.test(key),

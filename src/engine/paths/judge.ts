@@ -6,6 +6,7 @@ import {
   askedAbout,
   isPermitted,
   type Objection,
+  objectionsAsWiring,
   objectionsBelow,
   objectionsByName,
   objectionsTo,
@@ -116,6 +117,7 @@ function judge({ policy }: Subject, use: PathUse, found: PathFacts, disk: DiskFa
   }
   for (const place of aliases.length === 0 ? targets : [...targets, ...aliases]) {
     for (const objection of objectionsTo(place, write, rules, disk)) report.object(objection, report.leadsTo(place));
+    for (const objection of objectionsAsWiring(place.key, write)) report.object(objection, report.leadsTo(place));
     // Whatever is moved to where a folder of the gate's should be takes that folder's place.
     if (!recursive && (use.receives === undefined || place.kind === "folder")) continue;
     for (const objection of objectionsBelow(place, write, disk)) report.object(objection, "holds");

@@ -59,10 +59,13 @@ const GUARDED: Record<Guarded, Objection & { readable: boolean }> = {
  */
 const isEveryday = (kind: Guarded) => kind === "wiring" || kind === "program";
 
-/** A project's wiring counts in any folder, since a host may be started there later. */
-function isWiringByName(key: string): boolean {
-  const folded = key.toLowerCase();
-  return folded.includes("/.") && PROJECT_FILES.some(({ path }) => folded.includes(`/${path}/`));
+/**
+ * A project's wiring counts in any folder, since a host may be started there later. This is only for the place that a
+ * call names: another project may be copied or removed whole.
+ */
+export function objectionsAsWiring(key: string, write: boolean): Objection[] {
+  const folded = write && key.includes("/.") ? key.toLowerCase() : "";
+  return folded && PROJECT_FILES.some(({ path }) => folded.includes(`/${path}/`)) ? [GUARDED.wiring] : [];
 }
 
 function forbids(kind: Guarded, write: boolean): boolean {
@@ -109,7 +112,6 @@ export function objectionsTo(location: Location, write: boolean, rules: PathRule
   for (const place of facts.guarded) {
     if (forbids(place.kind, write) && isInside(key, place.keys)) objections.push(GUARDED[place.kind]);
   }
-  if (write && isWiringByName(key)) objections.push(GUARDED.wiring);
   const name =
     credentialName(key, caseless, kind === "folder") ?? facts.credentials.find(({ keys }) => isInside(key, keys))?.name;
   if (name !== undefined) objections.push(credentials(name));
@@ -146,7 +148,7 @@ export function objectionsByName(
     .filter(({ kind }) => forbids(kind, write) && (!isEveryday(kind) || path.startsWith("/.")))
     .filter(({ keys }) => keys.some(mayReach))
     .map(({ kind }) => GUARDED[kind]);
-  if (write && isWiringByName(path)) objections.push(GUARDED.wiring);
+  objections.push(...objectionsAsWiring(path, write));
   // A project's own `.npmrc` and the like are ordinary, so places in the home folder do not count by name.
   const name = credentialName(`/${relative}/`, caseless, false);
   if (name !== undefined) objections.push(credentials(name));
