@@ -14,6 +14,7 @@ import type { DiskFacts, DiskNeeds, Kind } from "../engine/paths/facts.ts";
 import { surveyDisk } from "../engine/paths/survey.ts";
 import { installedPlaces, platform } from "./installation.ts";
 import { inheritedTokenFiles } from "./remote/address.ts";
+import { issuedTokenFiles } from "./token-files.ts";
 
 const MAX_NAME_BYTES = 255;
 const MAX_IGNORE_BYTES = 200_000;
@@ -41,7 +42,7 @@ export function gatherDisk(
     list,
     read,
   };
-  const tokens = tokenFiles.map((path) => ({ kind: "token" as const, path }));
+  const tokens = [...tokenFiles, ...issuedTokenFiles(stateFolder)].map((path) => ({ kind: "token" as const, path }));
   const installed = needs.paths.some(({ write }) => write) ? installedPlaces(needs.projects ?? []) : [];
   return surveyDisk(needs, disk, [{ kind: "state", path: resolve(stateFolder) }, ...tokens, ...installed]);
 }

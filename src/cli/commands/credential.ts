@@ -1,7 +1,9 @@
-import { rmSync, writeFileSync } from "node:fs";
+import { realpathSync, rmSync, writeFileSync } from "node:fs";
 import { visible } from "../../base/text.ts";
 import type { Role } from "../../base/token.ts";
+import { stateFolder } from "../../gate/home.ts";
 import type { CredentialStatus } from "../../gate/operator.ts";
+import { rememberTokenFile } from "../../gate/token-files.ts";
 import { operate } from "../operate.ts";
 import { jsonLine, paint, print, timeLeft, writeNewFile } from "../output.ts";
 
@@ -20,6 +22,7 @@ export async function issue({ role, run, label, expires, out, json }: IssueOptio
   try {
     const order = { role, run, label, lifetime: expires };
     const { token, ...credential } = await operate((operator) => operator.issueCredential(order));
+    rememberTokenFile(stateFolder(), realpathSync(out));
     writeFileSync(out, `${token}\n`);
     print(json ? jsonLine(credential) : `${describe(credential)}\nIts token is in ${visible(out)}, and nowhere else.`);
   } catch (error) {

@@ -49,6 +49,13 @@ test("a token file that the environment names is protected from a local gate's t
   expect(await check({ GATELATCH_TOKEN_FILE: path })).toContain("gate_protected");
 });
 
+test("no tool may read an issued token, which would let an agent approve its own calls", async () => {
+  const site = createSite({ tools });
+  await site.ok("credential", "issue", "--role", "operator", "--out", "mine.txt");
+  const input = JSON.stringify({ tool: "read", args: { path: join(site.workspace, "mine.txt") } });
+  expect(codesOf(JSON.parse((await site.run(["check", "--json", "-"], { input })).stdout))).toEqual(["gate_protected"]);
+});
+
 test("a workload reaches its run and that run's descendants, and nothing else", async () => {
   const { agent, issue, operator } = await createSidecar({ tools });
   const other = await issue("workload", "other");
