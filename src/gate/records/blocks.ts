@@ -39,11 +39,15 @@ export class Blocks {
     this.ledger = ledger;
   }
 
-  /** Whether `read` and `search` would answer from memory. */
+  /** Whether memory holds all that is needed of a block: its search, and its records unless none matched. */
   has(number: number, text: string | undefined, last: number): boolean {
     const through = endOf(number, last);
-    const searched = text === undefined || this.searches.get(text)?.get(number)?.through === through;
-    return searched && this.blocks.get(number)?.through === through;
+    if (text !== undefined) {
+      const matches = this.searches.get(text)?.get(number);
+      if (matches?.through !== through) return false;
+      if (!matches.found.includes(1)) return true;
+    }
+    return this.blocks.get(number)?.through === through;
   }
 
   async read(number: number, last: number): Promise<Block> {

@@ -106,8 +106,10 @@ export class RecordFinder {
     wanted: boolean[],
     visit: (position: number, shape: number, at: number) => void,
   ): Promise<void> {
-    const { times, shapes } = await this.blocks.read(number, last);
     const found = filter.text === undefined ? undefined : await this.blocks.search(number, filter.text, last);
+    // The store searches a block several times faster than it can be read.
+    if (found && !found.includes(1)) return;
+    const { times, shapes } = await this.blocks.read(number, last);
     const { since = Number.NEGATIVE_INFINITY, until = Number.POSITIVE_INFINITY } = filter;
     for (const shape of this.blocks.shapes.slice(wanted.length)) wanted.push(fits(shape, filter));
     const base = number * BLOCK + 1;

@@ -6,13 +6,14 @@ import { Text } from "../../text/text.tsx";
 import type { Narrowing } from "./filters.tsx";
 import { Plot } from "./plot.tsx";
 
-export function Figures({ page: { counts, plot, rules }, narrow }: Narrowing & { page: RecordPage }) {
+export function Figures({ page: { counts, plot, rules, progress }, narrow }: Narrowing & { page: RecordPage }) {
   if (VERDICTS.every((verdict) => counts[verdict] === 0)) return null;
+  const partial = progress < 1 && <span class="muted"> so far</span>;
   return (
     <div class="figures">
       <section class="card">
         <header class="card-head">
-          <h2>Verdicts over time</h2>
+          <h2>Verdicts over time{partial}</h2>
           <p class="legend">
             {VERDICTS.map((verdict) => (
               <span key={verdict} class={verdict}>
@@ -25,7 +26,7 @@ export function Figures({ page: { counts, plot, rules }, narrow }: Narrowing & {
       </section>
       <section class="card">
         <header class="card-head">
-          <h2>Most-hit rules</h2>
+          <h2>Most-hit rules{partial}</h2>
         </header>
         {rules.length === 0 && <p class="muted padded">No rule asked or refused.</p>}
         <ul class="rules">
