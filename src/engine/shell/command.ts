@@ -31,11 +31,15 @@ export function simpleCommand(shell: Shell, node: Command, start: World, piped: 
   }
   const { world } = expansion;
   if (words.length === 0) {
+    expansion.refuseSecret();
     return either(node.redirects.length > 0 ? [world, before] : [world]);
   }
 
   const body = world.functions.get(textOf(words[0]) ?? "");
+  const { strangers } = effects;
   const outcome = body ? shell.call(body, words, world) : execute(shell, words, { world, input });
+  const isHandedOver = !body && effects.strangers > strangers;
+  if (effects.isTraced || !(isHandedOver || testsPresence(node, words))) expansion.refuseSecret();
   const names = new Set(assignments.map(({ name }) => name));
   // Whether an assignment before a builtin or function outlasts it depends on the shell.
   const restore = (after: World) => keeping(after, (_, name) => !names.has(name));
@@ -45,6 +49,11 @@ export function simpleCommand(shell: Shell, node: Command, start: World, piped: 
     failed: [...outcome.failed.map(restore), ...(node.redirects.length > 0 ? [before] : [])],
     output: printsPlainly ? outputOf(node, outcome.output) : undefined,
   };
+}
+
+function testsPresence({ redirects }: Command, words: readonly Value[]): boolean {
+  const shape = words.map((word) => (word.secret ? "_" : word.text)).join(" ");
+  return redirects.length === 0 && /^(?:test|\[) (?:! )?-[nz] _(?: \])?$/.test(shape);
 }
 
 /** A command whose input file is missing prints nothing. A count is then still nothing that the agent chose. */

@@ -6,7 +6,7 @@ import type { Location } from "../paths/facts.ts";
 import type { PathUse } from "../paths/judge.ts";
 import { quote } from "../paths/wording.ts";
 import type { Change, Operand, Sweep } from "./disk/queries.ts";
-import { baseName, patternOf, startsAtHome, type Value, withTilde } from "./value.ts";
+import { baseName, PIPED, patternOf, startsAtHome, type Value, withTilde } from "./value.ts";
 import type { World } from "./world.ts";
 
 /** What a program does with a path. With nothing set, it reads one file. */
@@ -37,6 +37,12 @@ export class Effects {
   readonly changes: Change[] = [];
   /** How many commands may take part of an input that they were not given themselves. */
   sips = 0;
+  /** How many programs have run that may do more than the tables say. */
+  strangers = 0;
+  /** Whether the shell may print each command with its words expanded. */
+  isTraced = false;
+  /** Whether a command before this one has removed or moved something. */
+  hasRemoved = false;
   private commandStart = 0;
   private readonly seen = new Set<string>();
   private work = 0;
@@ -73,6 +79,13 @@ export class Effects {
     else this.report({ action: "ask", code: "command_unclear", message, rule: BUILT_IN });
   }
 
+  secretShown(name: string): void {
+    this.unclear(
+      `$${name}`,
+      "seems to hold a secret, and this command may show it. Leave it out, or test it with `-n`.",
+    );
+  }
+
   path(value: Value, world: World, access: Access = {}): void {
     if (value.found) {
       const { starts, folder, sweep } = value.found;
@@ -92,21 +105,27 @@ export class Effects {
   }
 
   startCommand(): void {
+    this.hasRemoved ||= this.uses.slice(this.commandStart).some(({ removes }) => removes);
     this.commandStart = this.uses.length;
   }
 
   /** Notes a link, move, copy or new folder, through which the command's other paths may lead. */
-  change(kind: Change["kind"], world: World, to: Value, from?: Value): void {
+  change(kind: Change["kind"], world: World, to: Value, from?: Value, replaces?: boolean): void {
     if (to.kind === "unknown" || from?.kind === "unknown" || world.folder === undefined) return;
     // The paths that make a change do not lead through it.
     for (const { operand } of this.uses.slice(this.commandStart)) operand.changes ??= this.changes.length;
     this.startCommand();
     const source = from && (kind === "link" ? withTilde(from.text) : spelling(from));
-    this.changes.push({ kind, base: withTilde(world.folder), to: spelling(to), from: source });
+    this.changes.push({ kind, base: withTilde(world.folder), to: spelling(to), from: source, replaces });
   }
 
   private unknownPath({ text }: Value): void {
-    this.unclear(text, "is a path that is only known once the command runs. Write the path itself.");
+    if (text === PIPED.text)
+      this.unclear(
+        "xargs",
+        "gets paths that are only known once it runs. Feed it from `find`, `rg -l` or `git ls-files`.",
+      );
+    else this.unclear(text, "is a path that is only known once the command runs. Write the path itself.");
     const name = text.includes("/") ? credentialName(`/${text}/`, false, false) : undefined;
     if (name)
       this.deny("path_denied", `${this.show(text)} is a store of credentials. No tool may read or change those.`);

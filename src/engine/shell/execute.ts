@@ -48,12 +48,13 @@ export function execute(shell: Shell, [first, ...words]: readonly Value[], launc
   if (launch.input === undefined && takesInput && SIPPING.test(programName(typed))) effects.sips++;
   if (trustedName(typed) !== programName(typed)) call.needsPermission();
   if (call.standing === undefined) {
+    effects.strangers++;
     guardOperatorCommands(effects, [literal(typed), ...words]);
     // It may do anything in its folder, so that folder at least must be one that the policy lets it see.
     if (!call.world.folder?.startsWith(".")) call.path(HERE);
   } else if (call.standing === "routine") {
     const secret = [...words, launch.input].find((value) => value?.secret)?.secret;
-    if (secret) call.unclear(`may show ${quote(`$${secret}`)}, which seems to hold a secret. Leave that out.`);
+    if (secret) effects.secretShown(secret);
   }
 
   const isPermitted = call.standing === "transparent" || (call.standing === "routine" && policy.shell.routine);

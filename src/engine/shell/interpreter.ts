@@ -143,13 +143,15 @@ export class Interpreter implements Shell {
 
   private run(node: Node, world: World, input?: Value): Outcome {
     this.effects.spend(20 + world.variables.size + world.functions.size + ((world.folder?.length ?? 0) >> 3));
-    const outcome = this.nested(() => this.step(node, world, input));
+    const expansion = new Expansion(this, world);
+    const outcome = this.nested(() => this.step(node, expansion, input));
+    expansion.refuseSecret();
     if (this.traps.length > 0) this.springTraps(worldsOf(outcome).filter((after) => after !== world));
     return outcome;
   }
 
-  private step(node: Node, world: World, input: Value | undefined): Outcome {
-    const expansion = new Expansion(this, world);
+  private step(node: Node, expansion: Expansion, input: Value | undefined): Outcome {
+    const { world } = expansion;
     switch (node.type) {
       case "Command":
         return simpleCommand(this, node, world, input);
@@ -293,7 +295,9 @@ export class Interpreter implements Shell {
 
   private test(node: TestExpression, expansion: Expansion): void {
     if (node.type === "TestUnary") {
+      const { secret } = expansion;
       const operand = expansion.single(node.operand);
+      if (/^-[nz]$/.test(node.operator) && !this.effects.isTraced) expansion.secret = secret;
       if (node.operator === "-v" && !isName(textOf(operand))) expansion.operand(operand);
     } else if (node.type === "TestBinary") {
       const sides = [expansion.single(node.left), expansion.single(node.right)];

@@ -1,9 +1,11 @@
 import { nameDoubt } from "./disk/operands.ts";
 import { hasWildcard, mayMatch, unescapePattern } from "./disk/pattern.ts";
+import type { Change } from "./disk/queries.ts";
 import type { Effects } from "./effects.ts";
 import { baseName } from "./value.ts";
 
 const MAX_CHANGES = 64;
+const MAX_FILES = 500;
 const IGNORE_FILES = [".gitignore", ".ignore", ".rgignore", ".git", "exclude"];
 
 /** The disk is read before the command runs. This allows for what its own writes would do to its other parts. */
@@ -47,6 +49,21 @@ export function allowForOwnWrites(effects: Effects): void {
     );
     changes.length = MAX_CHANGES;
   }
+  noteNewFiles(effects);
+}
+
+/** A copy or move can carry a name that the command has just made to a place where that name matters. */
+function noteNewFiles(effects: Effects): void {
+  const writes = effects.uses.filter(({ write, removes, operand }) => write && !removes && !operand.sweep);
+  const carries = effects.changes.some(({ kind }) => kind === "copy" || kind === "file");
+  const copiesFolder = effects.uses.some(({ operand }) => operand.sweep) && writes.some(({ receives }) => receives);
+  if (writes.length < 2 || !(carries || copiesFolder)) return;
+  const files = writes.flatMap(({ path: to, base = "", receives = [undefined] }) =>
+    receives.filter((from) => !hasWildcard(from ?? "")).map((from): Change => ({ kind: "file", base, to, from })),
+  );
+  const extra = files[MAX_FILES];
+  if (extra) effects.unclear(extra.to, `comes after ${MAX_FILES} new files. Copy or move in a command of its own.`);
+  effects.changes.push(...files.slice(0, MAX_FILES));
 }
 
 function lastName(pattern: string): string {

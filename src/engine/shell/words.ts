@@ -31,6 +31,8 @@ export class Expansion {
 
   /** Whether a command ran inside a word, where it may have taken some of the input. */
   ranCommand = false;
+  /** A variable that seems to hold a secret, if the value of one went into a word. */
+  secret: string | undefined;
   private readonly shell: Shell;
 
   constructor(shell: Shell, world: World) {
@@ -43,7 +45,8 @@ export class Expansion {
     const { effects } = this.shell;
     effects.spend(1 + (word.text.length >> 4));
     if (!word.parts && !NEEDS_WORK.test(word.text)) return [literal(word.value)];
-    if (/^"\$(?:@|\{@\})"$/.test(word.text) && this.world.parameters) return this.world.parameters.slice(1);
+    if (/^"\$(?:@|\{@\})"$/.test(word.text) && this.world.parameters)
+      return this.world.parameters.slice(1).map((value) => this.revealed(value));
     const spellings = expandBraces(this.atoms(word), (work) => effects.spend(work));
     const words = spellings.flatMap((atoms) => this.split(atoms));
     // Shells differ on braces that are left over beside a comma: Bash makes `../a` of `{../{a,b}}`.
@@ -96,7 +99,8 @@ export class Expansion {
 
   /** A value that the shell evaluates as arithmetic. */
   operand(value: Value): void {
-    const isPlain = (each: Value) => each.inherited || (isReadable(each) && PLAIN_ARITHMETIC.test(each.text));
+    const isPlain = (each: Value) =>
+      (each.inherited && !each.secret) || (isReadable(each) && PLAIN_ARITHMETIC.test(each.text));
     const isSum = isReadable(value) && !/[$`[=]|\+\+|--/.test(value.text);
     const names = isSum ? value.text.match(/[A-Za-z_]\w*/g) : undefined;
     if (isPlain(value) || names?.every((name) => isPlain(variableOf(this.world, name)))) return;
@@ -207,7 +211,7 @@ export class Expansion {
       case "LocaleString":
         return this.together(part.parts.map((inner) => this.expand(inner)));
       case "SimpleExpansion":
-        return this.variable(part.text.slice(1).replaceAll("\\\n", ""));
+        return this.revealed(this.variable(part.text.slice(1).replaceAll("\\\n", "")));
       case "ParameterExpansion":
         return this.shell.nested(() => this.parameter(part));
       case "ArithmeticExpansion":
@@ -226,6 +230,16 @@ export class Expansion {
     }
   }
 
+  /** Even an error message can show a word, so only a program that the user has allowed may be given a secret. */
+  refuseSecret(): void {
+    if (this.secret !== undefined) this.shell.effects.secretShown(this.secret);
+  }
+
+  private revealed(value: Value): Value {
+    this.secret ??= value.secret;
+    return value;
+  }
+
   private variable(name: string): Value {
     const { parameters } = this.world;
     if (name === "@" || name === "*") {
@@ -242,6 +256,7 @@ export class Expansion {
     if (prefix === "#") return NUMBER;
 
     const value = this.variable(name);
+    if (operation?.type !== "Default" || !operation.operator.endsWith("+")) this.revealed(value);
     const computed: Value = {
       ...unknown(text),
       secret: value.secret,
@@ -259,9 +274,12 @@ export class Expansion {
     if (words.some((word) => word?.parts?.some((part) => part.type === "SingleQuoted" && /[$`]/.test(part.value)))) {
       return this.unreadable(text);
     }
+    computed.secret ??= this.secret;
     if (operation.type !== "Default") return computed;
     const { operator } = operation;
     if (operator.endsWith("+")) return { ...computed, secret: operand?.secret };
+    // The shell prints the operand of `?` itself.
+    if (operator.endsWith("?") && operand?.secret) this.shell.effects.secretShown(operand.secret);
     if (textOf(value) && !index) return value;
     if (operator.endsWith("=")) this.assign(name, computed);
     return { ...computed, inherited: value.inherited && /^\d*$/.test(textOf(operand) ?? "?") };

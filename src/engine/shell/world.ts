@@ -33,7 +33,8 @@ export interface Outcome {
 
 const MAX_WORLDS = 16;
 const NUMERIC = /^[?$#]$/;
-const SECRET_NAME = /(?:^|_)(?:TOKEN|SECRET|PASS(?:WORD|WD)?|(?:API)?KEY|CREDENTIALS?)(?:_|$)|DATABASE_URL|PGPASSWORD/;
+const SECRET_NAME =
+  /(?:^|_)(?:TOKEN|SECRET|PASS(?:WORD|WD)?|(?:API)?KEY|CREDENTIALS?)(?!_(?:COUNT|LIMIT|FILE|PATH|DIR|NAME)$)(?:_|$)|DATABASE_URL|PGPASSWORD/;
 /** The shell fills these from the command's own words and input. */
 const SET_BY_SHELL = /^(?:_|REPLY|MAPFILE|OPTARG|FUNCNAME|DIRSTACK|BASH_\w+|PWD|OLDPWD|[\d@*]+)$/;
 

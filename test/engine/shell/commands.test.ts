@@ -197,6 +197,23 @@ describe("what cannot be known is unclear", () => {
   });
 });
 
+describe("a secret in a variable goes only to a program that is allowed", () => {
+  each(UNCLEAR, [
+    ...["echo ${x:-$API_KEY}", "echo ${PWD/a/$API_KEY}", ": ${x?$API_KEY}", "npm test ${x?$API_KEY}", "exit $API_KEY"],
+    ...["a=($API_KEY); echo $a", "read a <<< $API_KEY", "set -- $API_KEY", "echo $((API_KEY))", "[ $API_KEY -eq 1 ]"],
+    ...[
+      "[[ $API_KEY =~ (.*) ]]",
+      "for a in $API_KEY; do :; done",
+      'set -x; [ -n "$API_KEY" ]',
+      "bash -xc 'npm test $API_KEY'",
+    ],
+  ]);
+  each(ALLOWED, [
+    ...['[ -z "${API_KEY:-}" ]', "[[ -n $API_KEY ]]", "echo ${API_KEY:+set} ${#API_KEY} $TOKEN_COUNT"],
+    ...['KEY="$API_KEY" npm test', 'timeout 9 curl -H "Key: $API_KEY" https://example.com'],
+  ]);
+});
+
 describe("operands and redirections get the path rules", () => {
   each(/^deny path_denied/, [
     ...["cat < .env", "cat .{env,a}", "cat .e*", "cat api/../.env", "f=.env; cat $f", "cd api && cat .env"],

@@ -4,6 +4,7 @@ import { Unresolvable } from "../../paths/syntax.ts";
 import { Walker } from "../../paths/walker.ts";
 import { baseName } from "../value.ts";
 import { resolveOperand } from "./operands.ts";
+import { hasWildcard } from "./pattern.ts";
 import type { Change } from "./queries.ts";
 
 /** A disk as it would be after some of a command's changes. */
@@ -16,37 +17,70 @@ export interface Stage {
 /** What stands at a path after a change: a new entry, or all that was at another path. */
 type Made = Entry | { from: string };
 
-/** The disk after each change that could send a path somewhere new. Nothing is ever taken away from it. */
+/** The disks on which a command's paths must also pass. Nothing is ever taken away from them. */
 export function* stagesOf(real: Disk, changes: readonly Change[]): Generator<Stage> {
+  yield* linkStages(real, changes);
+  if (changes.some(({ kind }) => kind === "file")) yield* nameStages(real, changes);
+}
+
+/** The disk after each change that could send a path somewhere new. */
+function* linkStages(real: Disk, changes: readonly Change[]): Generator<Stage> {
   let disk = real;
   for (const [index, change] of changes.entries()) {
-    const made = tryToMake(disk, change);
-    if (made.size > 0) disk = withMade(disk, made);
-    if (made.size > 0 && change.kind !== "folder") yield { disk, count: index + 1 };
+    if (change.kind === "file") continue;
+    const next = changed(disk, [change]);
+    if (next !== disk && change.kind !== "folder") yield { disk: next, count: index + 1 };
+    if (!change.replaces) disk = next;
   }
 }
 
+/** The disk with the command's new files on it, before each copy that could carry their names somewhere else. */
+function* nameStages(real: Disk, changes: readonly Change[]): Generator<Stage> {
+  // A background job may write at any time, so a file whose name is spelt out is there from the start.
+  const isSpeltOut = ({ kind, from = "" }: Change) => kind === "file" && !hasWildcard(from);
+  const folders = changes.filter(({ kind }) => kind === "folder");
+  let disk = changed(changed(real, folders), changes.filter(isSpeltOut));
+  yield { disk, count: 0 };
+  for (const [index, change] of changes.entries()) {
+    if (change.kind === "folder" || change.replaces || isSpeltOut(change)) continue;
+    const next = changed(disk, [change]);
+    if (next !== disk) yield { disk: next, count: index + 1 };
+    disk = next;
+  }
+}
+
+function changed(disk: Disk, changes: readonly Change[]): Disk {
+  const walker = new Walker(disk);
+  walker.sharesClosed = true;
+  const made = new Map(changes.flatMap((change) => [...tryToMake(walker, change)]));
+  return made.size > 0 ? withMade(disk, made) : disk;
+}
+
 /** A change whose own paths cannot be followed is refused for that, so it need not be made. */
-function tryToMake(disk: Disk, change: Change): Map<string, Made> {
+function tryToMake(walker: Walker, change: Change): Map<string, Made> {
   try {
-    return madeBy(new Walker(disk), change);
+    return madeBy(walker, change);
   } catch (error) {
     if (error instanceof Unresolvable) return new Map();
     throw error;
   }
 }
 
-function madeBy(walker: Walker, { kind, base, to, from = "" }: Change): Map<string, Made> {
-  walker.sharesClosed = true;
+function madeBy(walker: Walker, { kind, base, to, from, replaces }: Change): Map<string, Made> {
   const ends = (pattern: string, link: boolean) =>
     resolveOperand(walker, pattern, base, { link }).trails.map(({ end }) => end);
   const made = new Map<string, Made>();
   for (const end of ends(to, kind === "relink")) {
-    const places = (name: string): Spot[] => (end.kind === "folder" ? [end.child(name)] : [...ends(to, true)]);
-    if (kind === "folder") {
-      if (end.kind === undefined) made.set(end.path, { kind: "folder" });
+    const places = (name: string): Spot[] => (end.kind === "folder" && !replaces ? [end.child(name)] : ends(to, true));
+    if (from === undefined) {
+      if (end.kind === undefined) made.set(end.path, { kind: kind === "folder" ? kind : "file" });
+    } else if (kind === "file") {
+      const names = ends(from, true).flatMap((source) => (source.kind === "folder" ? [] : source.name));
+      for (const spot of names.flatMap(places)) if (spot.kind === undefined) made.set(spot.path, { kind });
     } else if (kind !== "copy") {
       const target = from.replace(/^~(?=\/|$)/, walker.disk.home);
+      // Where no folder is in the way, the same change without `replaces` has made this link.
+      if (replaces && end.kind !== "folder") continue;
       for (const { path } of places(baseName(target))) made.set(path, { kind: "link", target });
     } else {
       for (const source of ends(from, true).filter((spot) => spot.kind === "folder" || spot.kind === "link")) {

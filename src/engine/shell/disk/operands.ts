@@ -55,6 +55,8 @@ export function resolveOperand(
         expanded.trails.push(trail);
         expanded.words.push({ spot: trail.end, spelt, base: here });
       }
+      if (operand.remade && trails.some(({ end, lastLink }) => lastLink || end.kind === "file"))
+        expanded.doubt ??= "would turn from a file or link into a folder. Remove it in a command of its own.";
       expanded.relative.push(...relative);
     }
   }
@@ -130,6 +132,8 @@ function expand(
       walker.spend((spots.length * part.length) >> 6);
       for (const { name, kind } of spots) {
         if ((name.startsWith(".") && !showsDots) || !fits(name)) continue;
+        // A name with `/` after it matches only a folder.
+        if (!isLast && kind !== "folder" && (kind === "file" || find(path + name)?.kind !== "folder")) continue;
         next.push(path + name + slash);
         // Zsh, and Bash with `globstar`, take `**` for any number of folders.
         if (part === "**" && kind === "folder") paths.push(`${path + name}/`);

@@ -43,6 +43,8 @@ export interface Operand {
   orHere?: boolean | undefined;
   /** A pattern for names in it that are handed to the program, which does not open them. */
   listing?: string | undefined;
+  /** It is made after a removal, so a file or link that is there now may be gone by then. */
+  remade?: boolean | undefined;
   /** Git looks for its settings from here upwards. */
   repository?: boolean | undefined;
   /** How many of the call's changes may come before it. Default: all. */
@@ -52,9 +54,11 @@ export interface Operand {
 /** Something that a command makes, and that its other paths may lead through. */
 export interface Change {
   /** A `relink` replaces a link that is there, and a `link` or `copy` goes into the folder that it leads to. */
-  kind: "folder" | "link" | "relink" | "copy";
+  kind: "folder" | "file" | "link" | "relink" | "copy";
   base: string;
   to: string;
   /** What a link points to, or a pattern for what is copied or moved. */
   from?: string | undefined;
+  /** It takes the place of what is at `to`, which the command may have removed or failed to make. */
+  replaces?: boolean | undefined;
 }

@@ -29,8 +29,10 @@ export function runScriptFile(call: Invocation, [file, ...words]: readonly Value
   if (file) call.run([file, ...words], { covered: true });
 }
 
-export function isCalmSetting(word: Value): boolean {
-  return word.kind === "literal" && CALM_SETTING.test(word.text) && !/^\+.*B/.test(word.text);
+/** Takes the options of `set` or of a new shell, and says whether they are all calm. */
+export function takeSettings(call: Invocation, words: readonly Value[]): boolean {
+  call.effects.isTraced ||= words.some(({ text }) => /^-\w*x|^xtrace$/.test(text));
+  return words.every(({ kind, text }) => kind === "literal" && CALM_SETTING.test(text) && !/^\+.*B/.test(text));
 }
 
 function goTo(call: Invocation, target: Value, stack = call.world.stack): void {
@@ -116,7 +118,7 @@ function set(call: Invocation): void {
       word.text === "--" || (!/^[-+]/.test(word.text) && !/^[-+].*o$/.test(words[index - 1]?.text ?? "")),
   );
   if (words.length === 0) call.needsPermission();
-  if (!words.slice(0, end < 0 ? undefined : end).every(isCalmSetting) || words[end]?.kind === "unknown") {
+  if (!takeSettings(call, words.slice(0, end < 0 ? undefined : end)) || words[end]?.kind === "unknown") {
     call.unclear("changes how the shell reads later commands. Leave it out.");
   }
   if (end >= 0) call.world = withParameters(world, words.slice(words[end]?.text === "--" ? end + 1 : end));

@@ -23,6 +23,20 @@ function endsOf(call: Invocation, args: Arguments): { sources: Value[]; to: Valu
 function receive(call: Invocation, to: Value, sources: readonly Value[], link = false): void {
   const receives = sources.filter(({ kind }) => kind !== "unknown" && kind !== "found");
   call.path(to, { write: true, receives, link });
+  for (const source of receives) if (source.kind === "glob") call.effects.change("file", call.world, to, source);
+}
+
+/** Whether a destination that looks like a folder may be gone, or never have been made, when the command gets there. */
+function mayBeGone({ effects }: Invocation, to: Value, sources: readonly Value[]): boolean {
+  const isShaky = effects.hasRemoved || effects.changes.some(({ kind }) => kind === "folder");
+  return isShaky && sources.length === 1 && sources[0]?.kind === "literal" && !to.text.endsWith("/");
+}
+
+/** Notes that the sources arrive as they are, with any links in them. */
+function carry(call: Invocation, to: Value, sources: readonly Value[]): void {
+  const replaces = mayBeGone(call, to, sources);
+  for (const source of sources) call.effects.change("copy", call.world, to, source);
+  if (replaces) call.effects.change("copy", call.world, to, sources[0], true);
 }
 
 export function copy(call: Invocation, args: Arguments): void {
@@ -37,7 +51,7 @@ export function copy(call: Invocation, args: Arguments): void {
     : undefined;
   for (const source of sources) call.path(source, { sweep });
   receive(call, to, sources);
-  if (sweep || args.has("-P", "-d")) for (const source of sources) call.effects.change("copy", call.world, to, source);
+  if (sweep || args.has("-P", "-d")) carry(call, to, sources);
 }
 
 export function move(call: Invocation, args: Arguments): void {
@@ -45,7 +59,7 @@ export function move(call: Invocation, args: Arguments): void {
   if (!to) return;
   for (const source of sources) call.path(source, { write: true, recursive: true, link: true, removes: true });
   receive(call, to, sources, args.has("-T"));
-  for (const source of sources) call.effects.change("copy", call.world, to, source);
+  carry(call, to, sources);
 }
 
 function link(call: Invocation, args: Arguments): void {
@@ -56,7 +70,7 @@ function link(call: Invocation, args: Arguments): void {
     // A second name for a file opens it for writing under rules that were meant for another place.
     for (const source of sources) call.path(source, { write: true });
     receive(call, to, sources, replacesLink);
-    for (const source of sources) call.effects.change("copy", call.world, to, source);
+    carry(call, to, sources);
     return;
   }
   call.path(to, { write: true, link: replacesLink });
@@ -72,6 +86,8 @@ function link(call: Invocation, args: Arguments): void {
   for (const target of targets) call.effects.change(replacesLink ? "relink" : "link", call.world, to, literal(target));
   // Any program may follow the link later, so it must lead to what can be read.
   for (const within of names) call.path(to, { within });
+  if (mayBeGone(call, to, sources))
+    for (const target of targets) call.effects.change("link", call.world, to, literal(target), true);
 }
 
 export function remove(call: Invocation, args: Arguments): void {
@@ -139,7 +155,7 @@ function withDashes([first, ...rest]: readonly Value[]): Value[] {
 /** Programs that change files. */
 export const EDITORS: readonly Program[] = [
   {
-    names: "tee",
+    names: "tee sponge",
     ...WRITES,
     passes: ["echo a | tee -a out/log /dev/stderr"],
     refuses: ["tee gatelatch.yaml"],
@@ -155,9 +171,11 @@ export const EDITORS: readonly Program[] = [
   { names: "truncate", ...WRITES, options: "-s|--size= -r|--reference=name", refuses: ["truncate -s0 gatelatch.yaml"] },
   {
     names: "mkdir",
-    ...WRITES,
+    standing: "routine",
     options: "-m|--mode=",
     judge(call, args) {
+      const remade = call.effects.hasRemoved || undefined;
+      for (const folder of args.operands) call.path(folder, { write: true, remade });
       for (const folder of args.operands) call.effects.change("folder", call.world, folder);
     },
     passes: ["mkdir -p out/{a,b}/c"],

@@ -1,12 +1,15 @@
 import type { Effects } from "../effects.ts";
+import type { Invocation } from "../invocation.ts";
+import type { Arguments } from "../options.ts";
 import type { Program } from "../program.ts";
 import { programName } from "../rules.ts";
 import { literal, textOf, type Value } from "../value.ts";
 
 /** Its commands that only report. Any other, including one added later, is the operator's. */
-const REPORTS = "status pending log verify incident check lint test help";
+const REPORTS = "status pending log verify incident check help";
+/** Behind a launcher any word may be the command, so there the operator's are known by name. */
 const OPERATOR_ACTS =
-  /^(?:approve|reject|revoke|grant|pause|resume|clip|kill|restart|prune|checkpoint|credential|console|watch|setup|serve|supervise|console|login|watch|extension|proxy|hook|init|pins|learn)$/;
+  /^(?:approve|reject|revoke|pause|resume|clip|kill|restart|prune|checkpoint|credential|console|console-reader|watch|setup|serve|supervise|login|extension|demo-server|proxy|hook|init|pins|learn)$/;
 
 function refuse(effects: Effects, words: readonly Value[]): void {
   const part = effects.show(
@@ -27,27 +30,59 @@ export function guardOperatorCommands(effects: Effects, words: readonly Value[])
   if (at < 0) return;
 
   const isKilled = /^(?:pkill|killall)$/.test(programName(words[0]?.text ?? ""));
-  if (isKilled || words.slice(at + 1).some(({ text }) => OPERATOR_ACTS.test(text))) refuse(effects, words);
+  const isComputed = words[at + 1]?.kind === "unknown";
+  if (isKilled || isComputed || words.slice(at + 1).some(({ text }) => OPERATOR_ACTS.test(text)))
+    refuse(effects, words);
+}
+
+const OPTIONS = `--policy=read --hosts=read --checkpoint=read --out=write --project= --run= --tool= --server= --timeout=
+  --verdict= --code= --since= -f|--follow --strict --json -h|--help -V|--version`;
+
+/** An option that the table lacks may name another gate, or a token to send to it. */
+function report(call: Invocation, args: Arguments): void {
+  if (args.options.some(({ listed }) => !listed)) call.needsPermission();
 }
 
 export const GATE: Program = {
   names: "gatelatch",
   standing: "routine",
+  stops: true,
   exact: true,
-  options: "--policy=read --hosts=read --run= --tool= --json -h|--help -V|--version",
+  options: OPTIONS,
+  subcommands: [
+    ...REPORTS.split(" ").map(
+      (names): Program => ({
+        names,
+        standing: "routine",
+        exact: true,
+        options: OPTIONS,
+        operands: "maybe",
+        judge: report,
+      }),
+    ),
+    {
+      names: "test",
+      standing: "routine",
+      stops: true,
+      exact: true,
+      options: OPTIONS,
+      // It starts the server that its operands name.
+      judge(call, args) {
+        report(call, args);
+        call.run(args.operands);
+      },
+    },
+  ],
   judge(call, args) {
-    const [command, ...operands] = args.operands;
-    const name = textOf(command) ?? "";
-    if (command === undefined || (call.words.length === 2 && args.has("-h"))) return;
-    if (!REPORTS.split(" ").includes(name) || args.maybeValues.has(command)) {
-      if (name === "doctor" || name === "demo" || name === "replay") call.needsPermission();
-      else refuse(call.effects, [literal(call.name), ...call.words]);
-    }
-    for (const word of [...operands, ...args.options.flatMap(({ listed, value }) => (!listed && value) || [])])
-      call.use("maybe", word);
-    if (args.has("--out")) call.needsPermission();
+    const [command, second] = args.operands;
+    report(call, args);
+    if (command === undefined) return;
+    const isHarmless = `${REPORTS} test doctor demo replay`.split(" ").includes(textOf(command) ?? "");
+    if (call.words.length === 2 && /^(?:-h|--help)$/.test(textOf(second) ?? "")) call.standing = "routine";
+    else if (!isHarmless || args.maybeValues.has(command)) refuse(call.effects, [literal(call.name), ...call.words]);
   },
-  passes: ["gatelatch status", "gatelatch log --json | tail", "gatelatch approve --help"],
+  passes: ["gatelatch status", "gatelatch log --json | tail", "gatelatch approve --help", "gatelatch test --strict"],
+  asks: ["gatelatch test -- node job.js", "gatelatch test --json node job.js", "gatelatch doctor"],
   refuses: [
     "gatelatch resume --all",
     "./node_modules/.bin/gatelatch approve 1",
@@ -55,6 +90,10 @@ export const GATE: Program = {
     "pnpm gatelatch restart claude",
     "node node_modules/gatelatch/dist/cli.js approve 1",
     "gatelatch $ACT 1",
+    "npx gatelatch $ACT 1",
+    "node node_modules/gatelatch/dist/cli.js $ACT 1",
+    "gatelatch test -- gatelatch approve 1",
+    "gatelatch incident a --out ../outside/a",
     "pkill -f gatelatch",
   ],
 };

@@ -23,8 +23,10 @@ function revisionOrPath(call: Invocation, word: Value): void {
   const lead = /^(?::\([^)]*\)|:\/|:\d:|(?:[^:{]|\{[^}]*\})*:)/.exec(word.text.slice(0, word.known))?.[0] ?? "";
   const path = after(word, lead.length);
   // Git matches its own wildcards, in any folder and with no regard for leading dots.
-  if (path.kind === "literal" && /[*?[]/.test(path.text)) {
-    call.path(HERE, { sweep: { ...TRACKED, filters: [pathFilter(path.text, true)], onlyKept: true }, exclude });
+  const caseless = lead.includes("icase");
+  if (path.kind === "literal" && (caseless || /[*?[]/.test(path.text))) {
+    const filters = [{ ...pathFilter(path.text, true), caseless }];
+    call.path(HERE, { sweep: { ...TRACKED, filters, onlyKept: true }, exclude });
   } else call.path(path);
 }
 
@@ -279,6 +281,10 @@ const SUBCOMMANDS: readonly Program[] = [
   { names: "difftool", operands: "maybe", options: "-x|--extcmd=script" },
   { names: "bisect", raw: true, judge: runsAfter("run") },
   { names: "submodule", raw: true, judge: runsAfter("foreach") },
+  {
+    names: "credential credential-store credential-cache credential-osxkeychain credential-manager",
+    judge: (call) => call.unclear("prints or changes stored passwords. Ask the user to run it."),
+  },
   { names: "filter-branch", judge: (call) => call.unclear("runs commands on every commit. Ask the user to run it.") },
   {
     names: "push",
@@ -350,6 +356,7 @@ export const GIT: Program = {
   ],
   refuses: [
     "git show HEAD:.env",
+    "git diff -- ':(icase).ENV'",
     "git log -p -- '*.env'",
     "git diff --output=gatelatch.yaml",
     "git diff --no-index api src",

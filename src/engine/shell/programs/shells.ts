@@ -1,7 +1,7 @@
 import type { Invocation } from "../invocation.ts";
 import type { Program } from "../program.ts";
 import { literal, PIPED, type Value } from "../value.ts";
-import { isCalmSetting, runScriptFile } from "./builtins.ts";
+import { runScriptFile, takeSettings } from "./builtins.ts";
 
 const CALM_LONG = /^--(?:login|noprofile|norc|verbose)$/;
 
@@ -16,7 +16,7 @@ function startShell(call: Invocation): void {
     letters += word.text.startsWith("--") ? "" : word.text;
     const settings = [{ ...word, text: word.text.replace(/^-\w*/, (flags) => flags.replace(/[cls]/g, "")) }];
     if (/^.\w*[oO]|^--(?:rcfile|init-file)$/.test(word.text)) settings.push(ahead.pop() ?? literal(""));
-    if (!settings.every(isCalmSetting))
+    if (!takeSettings(call, settings))
       call.unclear("starts a shell with options that change what it runs. Leave them out.");
   }
   const [first, ...rest] = ahead.reverse();
