@@ -20,7 +20,7 @@ const GIST = { length: 140, values: 3 };
 /** A line that tells a call from others of its tool: its first few values, starting with any that was objected to. */
 export function gistOf(args: Json, violations: readonly { field: string }[]): string {
   const leaves = leavesOf(args, "args").filter(
-    ([, value]) => typeof value !== "object" || value instanceof ExactNumber,
+    ([, value]) => value !== "" && (typeof value !== "object" || value instanceof ExactNumber),
   );
   const first = leaves.find(([path]) => violations.some(({ field }) => isWithin(path, field)));
   const rest = leaves.filter((leaf) => leaf !== first);

@@ -1,5 +1,5 @@
 import type { PendingRequest } from "../../gate/operator.ts";
-import { linesOf } from "./lines.ts";
+import { linesOf } from "../request-lines.ts";
 import { wrap } from "./wrap.ts";
 
 /** One request laid out for the screen: which rows are in view, and which ever have been. */

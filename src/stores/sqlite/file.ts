@@ -56,7 +56,7 @@ export class LedgerFile {
     const log = fs.fstatSync(this.log);
     if (now?.ino !== this.seen.ino || log.nlink === 0) throw this.damaged("was deleted or replaced");
     if (now.size < this.seen.size) throw this.damaged("was cut short");
-    assertPrivate(this.path, now);
+    if (now.mode !== this.seen.mode || now.uid !== this.seen.uid) assertPrivate(this.path, now);
     if (now.mtimeMs !== this.seen.mtimeMs || log.size < this.logSize) this.reread();
     if (uptime() - this.surveyedAt > SURVEY_INTERVAL) this.survey(log);
     this.seen = now;
