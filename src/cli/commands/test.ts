@@ -1,6 +1,7 @@
 import type { Decision } from "../../base/decision.ts";
 import { plural, visible } from "../../base/text.ts";
 import { maskText } from "../../engine/secrets/mask.ts";
+import { lintShell } from "../../engine/shell/lint.ts";
 import { unnamedServerError } from "../../gate/binding.ts";
 import { type Resolver, tableResolver } from "../../gate/dns.ts";
 import { dryRun } from "../../gate/dry-run.ts";
@@ -44,6 +45,7 @@ export async function test(commandLine: string[], options: TestOptions): Promise
   const warnings = [
     ...(await lintTools(policy)),
     ...lintHosts(policy),
+    ...lintShell(policy),
     ...paths.warnings,
     ...(commandLine.length > 0 ? await lintAgainstServer(policy, commandLine, options) : []),
   ]

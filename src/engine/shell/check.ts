@@ -1,111 +1,72 @@
-import { denial } from "../../base/decision.ts";
-import type { Json } from "../../base/json/value.ts";
 import type { Check, Facts, Subject } from "../check.ts";
 import type { Field } from "../fields.ts";
 import { judgeDestinations } from "../network/judge.ts";
 import { judgePaths } from "../paths/judge.ts";
-import { fieldName } from "../paths/names.ts";
-import { Effects, shellQuote, TooIntricate } from "./effects.ts";
+import { Assumptions } from "./assumptions.ts";
+import { Effects } from "./effects.ts";
 import { addFileSearches } from "./file-tools.ts";
-import { Interpreter } from "./interpreter.ts";
-import { allowForOwnWrites } from "./own-writes.ts";
-import { HOME, literal, pathFrom } from "./value.ts";
-import { distinct, startingWorld, type World, worldsOf } from "./world.ts";
+import { follow } from "./follow.ts";
 
-export const MAX_COMMAND = 1_000_000;
+const MAX_ASSUMPTIONS = 100;
+
+type Finisher = (facts: Facts) => void;
 
 /** Judges every command that a call would run, and every search of a folder that it would make. */
 export const checkShell: Check = (subject) => {
   if (subject.tool.roles.size === 0) return undefined;
-  const gathered = addFileSearches(subject);
+  const finishers = addFileSearches(subject).map(judgeEffects);
   for (const field of subject.fields) {
-    if ((field.role !== "shell" && field.role !== "powershell") || field.isItem) continue;
-    const effects = new Effects(subject, field);
-    gathered.push(effects);
-    if (field.role === "shell") follow(effects, field);
-    else effects.unclear(field.name, "is in PowerShell or cmd, which the gate cannot read. Use Bash if you can.");
+    if (field.isItem) continue;
+    if (field.role === "shell") finishers.push(judgeCommand(subject, field));
+    else if (field.role === "powershell") {
+      const why = "is in PowerShell or cmd, which the gate cannot read. Use Bash if you can.";
+      new Effects(subject, field).unclear(field.name, why);
+    }
   }
-  if (gathered.length === 0) return undefined;
-  const finishers = gathered.flatMap((effects) => [judgeFiles(effects), judgeHosts(effects)]);
+  if (finishers.length === 0) return undefined;
   return (facts) => {
-    for (const finish of finishers) finish?.(facts);
+    for (const finish of finishers) finish(facts);
   };
 };
 
-function follow(effects: Effects, field: Field): void {
-  const { policy, findings, tool } = effects.subject;
-  const scripts = scriptsIn(field);
-  const { parse } = policy.shell;
-  if (!scripts || !parse) {
-    const message = "The policy expects a command here. Give it as a string, or as a list of its words.";
-    findings.push(denial("argument_invalid", field.path, message, tool.action.rule));
-    return;
+/** Follows a command with every doubt and, if the disk could settle some of them, once more without those. */
+function judgeCommand(subject: Subject, field: Field): Finisher {
+  const read = (assumptions?: Assumptions) => {
+    const effects = new Effects({ ...subject, findings: [] }, field, assumptions);
+    follow(effects, field);
+    return effects;
+  };
+  const adopt = (effects: Effects) => {
+    for (const finding of effects.subject.findings.splice(0)) subject.findings.push(finding);
+  };
+  const wary = read();
+  const assumptions = new Assumptions(subject);
+  // The two readings share one survey, in which the links and copies of one would mislead the other.
+  const hopeful = wary.couldAssume && !wary.reshapesDisk ? read(assumptions) : undefined;
+  if (!hopeful || assumptions.size === 0 || assumptions.size > MAX_ASSUMPTIONS) {
+    const finish = judgeEffects(wary);
+    adopt(wary);
+    return (facts) => {
+      finish(facts);
+      adopt(wary);
+    };
   }
-  if (scripts.reduce((sum, { length }) => sum + length, 0) > MAX_COMMAND) {
-    effects.deny("command_unclear", `This command is longer than ${MAX_COMMAND} characters. Send less at a time.`);
-    return;
-  }
-  // A shell drops a NUL or stops at it.
-  if (scripts.some((script) => script.includes("\0") || script.includes(HOME))) {
-    effects.deny(
-      "command_unclear",
-      "This command holds a NUL or a non-character, which shells read differently. Remove it.",
-    );
-    return;
-  }
-  try {
-    const interpreter = new Interpreter(effects, parse);
-    let worlds: World[] = foldersOf(effects.subject, field).map(startingWorld);
-    for (const script of scripts) {
-      // A tool may run the commands of a list in one shell, or each in its own.
-      worlds = distinct([
-        ...worlds,
-        ...worlds.flatMap((world) => worldsOf(interpreter.source(literal(script), world))),
-      ]);
-    }
-    interpreter.finish();
-    allowForOwnWrites(effects);
-  } catch (error) {
-    if (!(error instanceof TooIntricate)) throw error;
-    effects.deny(
-      "command_unclear",
-      "This command is too large or too deeply nested to follow. Split it into simpler ones.",
-    );
-  }
+  const [finishHopeful, finishWary] = [judgeEffects(hopeful), judgeEffects(wary)];
+  const areBorneOut = assumptions.ask();
+  // A denial that needs no facts must be known now, so that no name is looked up for it.
+  if (hopeful.subject.findings.some(({ action }) => action === "deny")) adopt(hopeful);
+  return (facts) => {
+    const [effects, finish] = areBorneOut(facts) ? [hopeful, finishHopeful] : [wary, finishWary];
+    finish(facts);
+    adopt(effects);
+  };
 }
 
-function isTextList(value: Json | undefined): value is string[] {
-  return Array.isArray(value) && value.every((item) => typeof item === "string");
-}
-
-/** A list is a program and its words, unless its field's name is plural or it starts with a whole command. */
-function scriptsIn({ value, name, holder }: Field): string[] | undefined {
-  const words = [holder.args, holder.argv, holder.arguments].find((each) => each !== value && isTextList(each)) as
-    | string[]
-    | undefined;
-  const rest = words?.map((word) => ` ${shellQuote(word)}`).join("") ?? "";
-  if (typeof value === "string") return [value + rest];
-  if (!isTextList(value)) return undefined;
-  const isScripts =
-    /(?:commands|cmds|scripts|lines|steps)$/i.test(name) || /^(?![/\\]|[A-Za-z]:)\S+\s/.test(value[0] ?? "");
-  return isScripts ? value : [value.map(shellQuote).join(" ") + rest];
-}
-
-/** Where the command starts. A tool may ignore a folder argument that the policy does not name, so then both count. */
-function foldersOf({ call, policy, tool }: Subject, { holder, parent }: Field): (string | undefined)[] {
-  const tidy = (path: string) =>
-    /^[A-Za-z]:|^\\\\/.test(path) ? path.replaceAll("\\", "/") : path.replace(/^~(?=\/|$)/, HOME);
-  const own = tidy(call.cwd ?? policy.paths.base ?? ".");
-  const folders: (string | undefined)[] = [];
-  let isNamed = false;
-  for (const [name, value] of Object.entries(holder)) {
-    if (!parent && tool.roles.get(name) === "shell") continue;
-    if (typeof value !== "string" || !(fieldName(name).isWorkplace || /^(?:dir|directory|dir_?path)$/i.test(name)))
-      continue;
-    folders.push(pathFrom(own, tidy(value)));
-    isNamed ||= !parent && (tool.roles.has(name) || tool.args.some(({ names }) => names.includes(name)));
-  }
-  return isNamed ? folders : [own, ...folders];
+function judgeEffects(effects: Effects): Finisher {
+  const finishers = [judgeFiles(effects), judgeHosts(effects)];
+  return (facts) => {
+    for (const finish of finishers) finish?.(facts);
+  };
 }
 
 function judgeFiles(effects: Effects): ReturnType<Check> {
@@ -114,7 +75,7 @@ function judgeFiles(effects: Effects): ReturnType<Check> {
   const finish = judgePaths(subject, uses);
   const needs = subject.needs.disk;
   if (!finish || !needs) return undefined;
-  if (changes.some(({ kind }) => kind !== "folder")) needs.changes = [...(needs.changes ?? []), ...changes];
+  if (effects.reshapesDisk) needs.changes = [...(needs.changes ?? []), ...changes];
   const queries = needs.paths.slice(first);
   return (facts: Facts) => {
     finish(facts);

@@ -1,11 +1,12 @@
 import type { Assignment, Command } from "unbash";
-import { assign } from "./environment.ts";
+import type { Effects } from "./effects.ts";
+import { assign, importsAnyway } from "./environment.ts";
 import { execute } from "./execute.ts";
 import { applyRedirects } from "./redirects.ts";
 import type { Shell } from "./shell.ts";
-import { join, literal, PIPED, textOf, unknown, type Value } from "./value.ts";
+import { EMPTY, join, literal, PIPED, textOf, unknown, type Value } from "./value.ts";
 import { Expansion } from "./words.ts";
-import { either, keeping, type Outcome, variableOf, type World } from "./world.ts";
+import { either, keeping, type Outcome, variableOf, type World, withVariable } from "./world.ts";
 
 /** Follows one simple command: its words, redirections and assignments, and then the program or function. */
 export function simpleCommand(shell: Shell, node: Command, start: World, piped: Value | undefined): Outcome {
@@ -23,6 +24,10 @@ export function simpleCommand(shell: Shell, node: Command, start: World, piped: 
   const before = expansion.world;
   const assignments = node.prefix.filter((each) => each.type === "Assignment");
   for (const assignment of assignments) {
+    if (assignment.name === "PYTHONPATH" && importsAnyway(effects, words, start)) {
+      addImportFolders(effects, expansion, assignment);
+      continue;
+    }
     const value = assignedValue(expansion, assignment);
     // `IFS= read` changes how that one line is split, and nothing else.
     if (assignment.name === "IFS" && textOf(words[0]) === "read" && textOf(value) === "") continue;
@@ -49,6 +54,16 @@ export function simpleCommand(shell: Shell, node: Command, start: World, piped: 
     failed: [...outcome.failed.map(restore), ...(node.redirects.length > 0 ? [before] : [])],
     output: printsPlainly ? outputOf(node, outcome.output) : undefined,
   };
+}
+
+/** Each folder in it is judged as a read. What the variable held before is the user's own. */
+function addImportFolders(effects: Effects, expansion: Expansion, assignment: Assignment): void {
+  const { name } = assignment;
+  const { world } = expansion;
+  if (!world.variables.has(name)) expansion.world = withVariable(world, name, { value: EMPTY });
+  const value = assignedValue(expansion, assignment);
+  if (value.kind !== "literal" || value.text.includes("~")) expansion.assign(name, value);
+  else for (const folder of value.text.split(":")) effects.path(literal(folder), world);
 }
 
 function testsPresence({ redirects }: Command, words: readonly Value[]): boolean {

@@ -5,6 +5,7 @@ import { credentialName } from "../paths/credentials.ts";
 import type { Location } from "../paths/facts.ts";
 import type { PathUse } from "../paths/judge.ts";
 import { quote } from "../paths/wording.ts";
+import type { Assumptions } from "./assumptions.ts";
 import type { Change, Operand, Sweep } from "./disk/queries.ts";
 import { baseName, PIPED, patternOf, startsAtHome, type Value, withTilde } from "./value.ts";
 import type { World } from "./world.ts";
@@ -43,13 +44,23 @@ export class Effects {
   isTraced = false;
   /** Whether a command before this one has removed or moved something. */
   hasRemoved = false;
+  /** Present in a hopeful reading of the command. */
+  readonly assumptions: Assumptions | undefined;
+  /** Whether a hopeful reading could come out differently. */
+  couldAssume = false;
   private commandStart = 0;
   private readonly seen = new Set<string>();
   private work = 0;
 
-  constructor(subject: Subject, field: { readonly path: string }) {
+  constructor(subject: Subject, field: { readonly path: string }, assumptions?: Assumptions) {
     this.subject = subject;
     this.field = field;
+    this.assumptions = assumptions;
+  }
+
+  /** Whether it makes anything that could send another of its paths somewhere new. */
+  get reshapesDisk(): boolean {
+    return this.changes.some(({ kind }) => kind !== "folder");
   }
 
   spend(work: number): void {
@@ -87,6 +98,7 @@ export class Effects {
   }
 
   path(value: Value, world: World, access: Access = {}): void {
+    this.couldAssume ||= world.stranded;
     if (value.found) {
       const { starts, folder, sweep } = value.found;
       if (folder !== world.folder)

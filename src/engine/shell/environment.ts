@@ -1,5 +1,5 @@
 import type { Effects } from "./effects.ts";
-import { textOf, type Value } from "./value.ts";
+import { baseName, textOf, type Value } from "./value.ts";
 import { type Variable, type World, withVariable } from "./world.ts";
 
 const anyOf = (names: string) => new RegExp(`^(?:${names.trim().split(/\s+/).join("|")})$`);
@@ -31,6 +31,16 @@ function steers(name: string, value: Value): boolean {
   return patterns.steering.test(name) && (text === undefined || !patterns.harmless.test(`${name}=${text}`));
 }
 
+/** Whether these words start Python in a way that already runs the workspace's code, whatever `PYTHONPATH` says. */
+export function importsAnyway({ subject }: Effects, [program]: readonly Value[], { functions }: World): boolean {
+  const typed = textOf(program) ?? "";
+  const name = baseName(typed);
+  if (functions.has(typed)) return false;
+  if (/^(?:pytest|tox|nox)$/.test(name)) return true;
+  const entries = subject.policy.shell.allow.filter((entry) => baseName(entry.program) === name);
+  return /^python[\d.]*$/.test(name) && entries.every(({ words }) => words.length === 0 || words[0] === "-m");
+}
+
 export function isName(text: string | undefined): text is string {
   return text !== undefined && /^[A-Za-z_]\w*$/.test(text);
 }
@@ -41,7 +51,8 @@ export function assign(effects: Effects, world: World, name: string, variable: V
   if (!isName(name)) {
     effects.unclear(name, "is not a plain variable name, and the shell may run code in it. Use a plain name.");
   } else if (steers(name, variable.value)) {
-    effects.unclear(name, "is a variable that changes which code runs or where it reaches. Leave it as it is.");
+    const advice = name === "PYTHONPATH" ? "Set it only right before `python` or `pytest`." : "Leave it as it is.";
+    effects.unclear(name, `is a variable that changes which code runs or where it reaches. ${advice}`);
   }
   return withVariable(world, name, variable);
 }

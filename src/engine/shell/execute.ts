@@ -5,6 +5,7 @@ import type { WordRole } from "./options.ts";
 import { type Level, OTHER, readLevels } from "./program.ts";
 import { guardOperatorCommands } from "./programs/gate.ts";
 import { findProgram } from "./programs/index.ts";
+import { VERSION_QUERY } from "./programs/tools.ts";
 import { allows, fitOf, programName, subcommandOf, trustedName } from "./rules.ts";
 import type { Shell } from "./shell.ts";
 import { HERE, literal, textOf, type Value, withTilde } from "./value.ts";
@@ -46,6 +47,7 @@ export function execute(shell: Shell, [first, ...words]: readonly Value[], launc
   for (const level of levels) applyTable(call, level, level === levels.at(-1));
   const takesInput = !call.hasFiles || words.some(({ text }) => STANDARD_INPUT.test(text));
   if (launch.input === undefined && takesInput && SIPPING.test(programName(typed))) effects.sips++;
+  if (words.length === 1 && VERSION_QUERY.test(call.text)) call.standing = "routine";
   if (trustedName(typed) !== programName(typed)) call.needsPermission();
   if (call.standing === undefined) {
     effects.strangers++;

@@ -20,6 +20,7 @@ export interface Launch {
 type Execute = (shell: Shell, words: readonly Value[], launch: Launch) => Outcome;
 
 const URL_START = /^(?:[a-z]+\+)?(?:https?|wss?|ftps?|ssh|git):\/\//i;
+const ENV_FILE = /(?<=^|\/)\.env(?:\.[\w.-]+)?$/;
 const MAX_GUESSED = 4096;
 
 /** One run of one program. Its entry in the tables says through this what the run would do. */
@@ -139,7 +140,10 @@ export class Invocation {
   /** A path of which only the name is shown. A pattern in its last name shows no more than its folder's listing. */
   private listed(value: Value): void {
     if (value.found) for (const start of value.found.starts) this.listed(start);
-    else if (value.kind !== "glob" || value.rest.includes("/")) this.path(value);
+    else if (value.kind === "literal" && ENV_FILE.test(value.text)) {
+      // Agents look to see whether it is there, which a listing of its folder shows too.
+      this.path(literal(value.text.replace(ENV_FILE, ".")));
+    } else if (value.kind !== "glob" || value.rest.includes("/")) this.path(value);
     else {
       const slash = value.text.lastIndexOf("/", value.known);
       this.path(slash < 0 ? HERE : literal(value.text.slice(0, slash + 1)), { listing: withTilde(patternOf(value)) });

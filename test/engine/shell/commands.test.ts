@@ -1,6 +1,6 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: these are shell expansions
 import { describe, expect, test } from "vitest";
-import { MAX_COMMAND } from "../../../src/engine/shell/check.ts";
+import { MAX_COMMAND } from "../../../src/engine/shell/follow.ts";
 import { gateWith } from "./support.ts";
 
 const shell = {
@@ -197,6 +197,22 @@ describe("what cannot be known is unclear", () => {
   });
 });
 
+describe("`PYTHONPATH` may name readable folders for a program that imports from the workspace anyway", () => {
+  each(ALLOWED, ["PYTHONPATH=. python3 a.py", "CI=1 PYTHONPATH=$PWD/src:$PYTHONPATH python3 -m pytest"]);
+  each(UNCLEAR, [
+    "PYTHONPATH=out npm test",
+    "export PYTHONPATH=out",
+    "PYTHONPATH=$X python3",
+    "PYTHONPATH=.:~/a python3",
+  ]);
+  each(/^deny path_outside_workspace/, ["PYTHONPATH=.:../outside python3 a.py"]);
+
+  test("but not for one script that is allowed", async () => {
+    const gate = await gateWith({ shell: { allow: ["python3 src/tool.py"] } });
+    expect(gate.sh("PYTHONPATH=out python3 src/tool.py").summary).toBe("ask command_unclear");
+  });
+});
+
 describe("a secret in a variable goes only to a program that is allowed", () => {
   each(UNCLEAR, [
     ...["echo ${x:-$API_KEY}", "echo ${PWD/a/$API_KEY}", ": ${x?$API_KEY}", "npm test ${x?$API_KEY}", "exit $API_KEY"],
@@ -265,7 +281,7 @@ describe("operands and redirections get the path rules", () => {
     expect([sh("cat a", {}).summary, sh("cat /top/ws/src/a.ts", {}).summary]).toEqual(["deny path_relative", "allow"]);
   });
 
-  test("a failed `cd` is given as the reason", () => expect(sh("cd src; cat ../out/old.txt").text).toContain("`&&`"));
+  test("a failed `cd` is given as the reason", () => expect(sh("cd none; cat ../out/old.txt").text).toContain("`&&`"));
 });
 
 describe("destinations get the network rules", () => {

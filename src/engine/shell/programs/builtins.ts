@@ -35,11 +35,18 @@ export function takeSettings(call: Invocation, words: readonly Value[]): boolean
   return words.every(({ kind, text }) => kind === "literal" && CALM_SETTING.test(text) && !/^\+.*B/.test(text));
 }
 
+function moveTo(call: Invocation, folder: string | undefined, stack: World["stack"]): void {
+  const { world, words, effects } = call;
+  // The disk cannot vouch for an option, for `..` after a name, or for what another program has left of it.
+  const isPlain = words.every(({ text }) => !/^-.|\.\./.test(text.replace(/^(?:\.\.?(?:\/|$))*/, "")));
+  const isSure = effects.assumptions && folder && !folder.startsWith(".") && isPlain && effects.strangers === 0;
+  if (isSure) effects.assumptions.canEnter(folder);
+  call.outcome = { ok: [{ ...movedTo(world, folder), stack }], failed: isSure ? [] : [{ ...world, stranded: true }] };
+}
+
 function goTo(call: Invocation, target: Value, stack = call.world.stack): void {
-  const { world } = call;
   const text = textOf(target);
-  const folder = text === undefined ? undefined : pathFrom(world.folder, text);
-  call.outcome = { ok: [{ ...movedTo(world, folder), stack }], failed: [{ ...world, stranded: true }] };
+  moveTo(call, text === undefined ? undefined : pathFrom(call.world.folder, text), stack);
 }
 
 function changeFolder(call: Invocation, { operands }: Arguments): void {
@@ -59,8 +66,7 @@ function pushFolder(call: Invocation): void {
 function popFolder(call: Invocation): void {
   const { stack } = call.world;
   if (call.words.length > 0) lose(call);
-  else
-    call.outcome = { ok: [{ ...movedTo(call.world, stack.at(-1)), stack: stack.slice(0, -1) }], failed: [call.world] };
+  else moveTo(call, stack.at(-1), stack.slice(0, -1));
 }
 
 function lose(call: Invocation): void {
@@ -158,7 +164,7 @@ export const BUILTINS: readonly Program[] = [
     judge: changeFolder,
     passes: ["cd src && cat ../out/old.txt", "cd src || exit 1; cat ../out/old.txt", "cd src && cd - && cat src/a.ts"],
     asks: ['cd "$DIR" && cat a.ts'],
-    refuses: ["cd src; cat ../out/old.txt", "cd && ls", "cd out/far && cat ../private.txt"],
+    refuses: ["cd none; cat ../out/old.txt", "cd && ls", "cd out/far && cat ../private.txt"],
   },
   { names: "pushd", ...SHELL_OWN, raw: true, judge: pushFolder, refuses: ["pushd api && cat .env"] },
   {

@@ -140,6 +140,7 @@ function tar(call: Invocation): void {
   if (folder) call.enter(folder);
   if (folder) pack();
   if (args.has("-x")) call.path(HERE, { write: true });
+  if (args.has("-t") && args.hasOnly("-t", "-f", "-v", "-z", "-j", "-J")) call.standing = "routine";
 }
 
 /** In `tar czf a.tgz`, each letter of the first word that takes a value takes the next word. */
@@ -272,6 +273,7 @@ export const EDITORS: readonly Program[] = [
     names: "tar gtar bsdtar",
     raw: true,
     judge: tar,
+    passes: ["tar tzf out/a.tgz"],
     allowed: ["tar czf out/a.tgz src", "tar --exclude=.env -cf out/a.tar api", "tar xf out/a.tar -C out"],
     asks: ["tar xf out/a.tar --to-command=sh"],
     refuses: ["tar czf out/a.tgz .", "tar xf out/a.tar -C ../outside"],
@@ -286,5 +288,15 @@ export const EDITORS: readonly Program[] = [
     allowed: ["zip -r out/a.zip src"],
     refuses: ["zip -r out/a.zip api"],
   },
-  { names: "unzip", operands: "read text", options: "-d=write -:!", refuses: ["unzip out/a.zip -d ../outside"] },
+  {
+    names: "unzip",
+    operands: "read text",
+    options: "-d=write -:!",
+    judge(call, args) {
+      if (call.words[0]?.text === "-l" && args.hasOnly("-l")) call.standing = "routine";
+    },
+    passes: ["unzip -l out/a.zip"],
+    asks: ["unzip out/a.zip", "unzip out/a.zip -l"],
+    refuses: ["unzip out/a.zip -d ../outside"],
+  },
 ];

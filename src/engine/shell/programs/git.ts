@@ -86,6 +86,14 @@ function grep(call: Invocation, args: Arguments): void {
   for (const pattern of args.has("-e", "-f") ? [] : args.operands.slice(0, 1)) call.use("text", pattern);
 }
 
+function topLevel(call: Invocation): void {
+  const { effects, world } = call;
+  if (call.words.map(textOf).join(" ") !== "rev-parse --show-toplevel" || !world.folder?.startsWith("/")) return;
+  effects.couldAssume = true;
+  const top = effects.assumptions?.repositoryOf(world.folder);
+  if (top !== undefined) call.output = literal(top);
+}
+
 /** For a subcommand that only lists when it is given these options, and changes things otherwise. */
 function listsWith(options: string, listing: string): Pick<Program, "standing" | "judge"> {
   return {
@@ -185,7 +193,6 @@ const SUBCOMMANDS: readonly Program[] = [
     "status",
     "ls-tree",
     "describe",
-
     "show-ref",
     "for-each-ref",
     "name-rev",
@@ -193,8 +200,8 @@ const SUBCOMMANDS: readonly Program[] = [
     "count-objects",
     "cherry",
     "version",
-    "rev-parse",
   ].map((names): Program => ({ names, standing: "routine", operands: "text" })),
+  { names: "rev-parse", standing: "routine", operands: "text", judge: topLevel },
   {
     names: "merge-base",
     standing: "routine",
@@ -260,7 +267,7 @@ const SUBCOMMANDS: readonly Program[] = [
   },
   { names: "merge", operands: "text", options: `${MESSAGE_OPTIONS} --no-verify -s|--strategy= -X=` },
   { names: "reset", operands: "text", options: "--hard --soft --mixed --merge --keep" },
-  { names: "clean", operands: "name", options: "-f|--force -n|--dry-run -e|--exclude=" },
+  { names: "clean", operands: "read", options: "-f|--force -n|--dry-run -e|--exclude=" },
   { names: "checkout", options: `-f|--force -b= -B= ${PATHS_FROM}`, judge: overwrite },
   {
     names: "restore",

@@ -1,7 +1,18 @@
 import type { Invocation } from "../invocation.ts";
 import type { Arguments } from "../options.ts";
 import type { Program } from "../program.ts";
-import { after, baseName, isReadable, join, joinWords, literal, NUMBER, textOf, unknown } from "../value.ts";
+import {
+  after,
+  baseName,
+  isReadable,
+  join,
+  joinWords,
+  literal,
+  NUMBER,
+  textOf,
+  unknown,
+  type Value,
+} from "../value.ts";
 import { variableOf } from "../world.ts";
 
 const ROUTINE = { standing: "routine" } as const;
@@ -114,6 +125,16 @@ export const PRINTERS: readonly Program[] = [
     asks: ["date -s tomorrow", "date 010100002030"],
   },
   { names: "mktemp", ...ROUTINE, judge: makeTemporary, asks: ["mktemp -p out"], refuses: ["mktemp"] },
+  {
+    names: "printenv",
+    ...ROUTINE,
+    judge(call, { operands }) {
+      const isPlain = (name: Value) => name.kind === "literal" && !variableOf(call.world, name.text).secret;
+      if (operands.length === 0 || !operands.every(isPlain)) call.needsPermission();
+    },
+    passes: ["printenv NODE_ENV"],
+    asks: ["printenv", "printenv GITHUB_TOKEN"],
+  },
   {
     names: "hostname",
     ...ROUTINE,

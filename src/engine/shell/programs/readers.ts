@@ -161,8 +161,8 @@ export const READERS: readonly Program[] = [
     names: "ls dir vdir",
     ...LISTS,
     options: "--ignore= --hide= --sort= --time-style= --time",
-    passes: ["ls -la", "ls -R src *"],
-    refuses: ["ls ~/.ssh", "ls .."],
+    passes: ["ls -la", "ls -R src *", "ls -d */", "ls -l .env api/.env"],
+    refuses: ["ls ~/.ssh", "ls ..", "ls ../.env"],
   },
   {
     names: "tree",

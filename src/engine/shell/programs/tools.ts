@@ -29,6 +29,10 @@ const NPM_OPTIONS = `-g|--global -w|--workspace= -F|--filter= -C|--prefix|--dir|
   --script-shell=unclear --node-options=unclear --userconfig|--globalconfig=unclear`;
 const NPX_OPTIONS = "-y|--yes -p|--package= -c|--call=script --registry=url -q|--quiet --no-install";
 
+/** These run none of the project's code. Yarn, pnpm, Cargo and Go may, as a project can choose their toolchain. */
+export const VERSION_QUERY =
+  /^(?:(?:node|npm|ruby|perl|php|make|docker) (?:-v|--version)|(?:python[\d.]*|pip3?) (?:-V|--version)|(?:gcc|clang|cmake|curl|java|gh) --version|javac? -version)$/;
+
 /** Its operands are names in another system, such as a container's files, so none is a path here. */
 const ELSEWHERE = { operands: "text", exact: true } as const;
 
@@ -56,6 +60,7 @@ export const TOOLS: readonly Program[] = [
     refuses: ["npm exec -c 'cat .env'", "npm --prefix ../outside test", "npm install --registry http://10.0.0.1 a"],
   },
   { ...launcher("npx pnpx bunx uvx corepack", NPX_OPTIONS), allowed: ["npx -y vitest run"], refuses: ["npx cat .env"] },
+  { ...launcher("dotenv", "-e= -c= -v=unclear"), refuses: ["dotenv -- cat .env"] },
   {
     names: "uv poetry pipenv pipx pdm hatch conda bundle rbenv pyenv mise direnv",
     stops: true,
@@ -97,6 +102,8 @@ export const TOOLS: readonly Program[] = [
     exact: true,
     operands: "maybe",
     options: "-e|--eval= -p|--print= -r|--require|--import=maybe",
+    passes: ["node -v && npm --version && python3 -V"],
+    asks: ["./node -v", "python3 -v", "yarn --version"],
     allowed: ["node src/a.ts"],
     refuses: ["node ../outside/private.txt"],
   },

@@ -199,6 +199,13 @@ export const WRAPPERS: readonly Program[] = [
     refuses: ["sudo cat .env"],
   },
   {
+    names: "cross-env",
+    stops: true,
+    judge: (call, args) => run(call, args, withAssignments(call, args.operands)),
+    allowed: ["cross-env CI=1 ls"],
+    refuses: ["cross-env CI=1 cat .env"],
+  },
+  {
     names: "strace ltrace",
     stops: true,
     options: "-f -c -t -T -y -e= -s= -o=write",
