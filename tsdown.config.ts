@@ -45,9 +45,11 @@ export default defineConfig([
   { ...command, entry: { cli: "src/cli/launcher.ts" }, hooks: whenCommandIsBuilt },
   {
     ...command,
-    entry: { "cli/main": "src/cli/main.ts", "cli/hook": "src/cli/commands/hook.ts" },
+    entry: { "cli/main": "src/cli/main.ts" },
+    minify: { compress: true, mangle: { keepNames: true }, codegen: true },
     outputOptions: {
       ...command.outputOptions,
+      externalLiveBindings: false,
       comments: { legal: true, jsdoc: false, annotation: false },
       // All that a hook imports, which is all that any admission needs, is one part. Fifty parts take longer to load.
       codeSplitting: { groups: [{ name: "gate", tags: ["$initial"], test: (id) => !/cli[/\\]main\.ts$/.test(id) }] },

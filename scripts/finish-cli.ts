@@ -16,6 +16,7 @@ const CALLS = [
   ],
   ["Edit", { file_path: "a", old_string: "a = 1", new_string: "b: 2" }],
   ["Grep", { pattern: "a" }],
+  ["Write", { file_path: "new/b.ts", content: "export const b = 2;\n" }],
 ];
 
 /** Replaces the cache of each rehearsed part with whatever had been compiled of it by the end of the process. */
@@ -62,7 +63,8 @@ function rehearse(cli: string): void {
   const env = { HOME: folder, USERPROFILE: folder, GATELATCH_HOME: join(folder, "state") };
   for (const [tool_name, tool_input] of CALLS) {
     const input = JSON.stringify({ session_id: "build", cwd, tool_name, tool_input });
-    spawnSync(process.execPath, ["--require", recorder, cli, "hook", "claude", "--policy", policy], { input, env });
+    const hook = ["hook", "claude", "--policy", policy, "--timeout", "1m"];
+    spawnSync(process.execPath, ["--require", recorder, cli, ...hook], { input, env });
   }
   rmSync(folder, { recursive: true, force: true });
 }

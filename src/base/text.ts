@@ -1,9 +1,14 @@
+// The first Unicode class that a process meets costs it a millisecond, so plain text is kept away from them.
+
+/** Whether text is all letters, digits and punctuation of ASCII. */
+export const isPlainWord = (text: string): boolean => /^[!-~]*$/.test(text);
+
 // Controls, format characters (direction marks, zero widths, tags), blank fillers, odd spaces and unassigned code points.
-const INVISIBLE = /[\p{C}\p{Default_Ignorable_Code_Point}\u2800]|(?! )\p{Z}/gu;
+const invisible = () => /[\p{C}\p{Default_Ignorable_Code_Point}\u2800]|(?! )\p{Z}/gu;
 
 /** Spells out every character that a person could not see, or that a terminal would obey. */
 export function visible(text: string): string {
-  return text.replace(INVISIBLE, (character) => {
+  return text.replace(invisible(), (character) => {
     if (character === "\n") return "\\n";
     if (character === "\t") return "\\t";
     if (character === "\r") return "\\r";
@@ -14,13 +19,14 @@ export function visible(text: string): string {
 /** JSON text with the same meaning, and nothing in it that is invisible or that a terminal would obey. */
 export function visibleJson(json: string): string {
   const escapeUnit = (unit: string) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`;
-  return json.replace(INVISIBLE, (character) =>
+  return json.replace(invisible(), (character) =>
     character === "\n" ? character : character.replace(/./gs, escapeUnit),
   );
 }
 
 /** The form in which a lenient reader compares names: no case, width, separators or invisible characters. */
 export function foldName(name: string): string {
+  if (isPlainWord(name)) return name.toLowerCase().replace(/[_-]/g, "");
   return name
     .normalize("NFKC")
     .toUpperCase()

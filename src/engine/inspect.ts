@@ -1,5 +1,6 @@
 import type { Call, Charge } from "../base/call.ts";
 import { type Code, denial, type Finding } from "../base/decision.ts";
+import { isPlainWord } from "../base/text.ts";
 import type { Policy, ToolRule } from "../policy/policy.ts";
 import { checkArguments } from "./arguments.ts";
 import type { Check, Facts, Needs, Subject } from "./check.ts";
@@ -110,7 +111,8 @@ export const MAX_TOOL_NAME = 512;
 
 /** A server that trims or cuts a name would run another tool than the one that was judged. */
 function nameProblem({ tool }: Call): Finding | undefined {
-  if (tool.length > 0 && tool.length <= MAX_TOOL_NAME && !/^\s|\s$|\p{C}/u.test(tool)) return undefined;
+  const fits = tool.length > 0 && tool.length <= MAX_TOOL_NAME;
+  if (fits && (isPlainWord(tool) || !/^\s|\s$|\p{C}/u.test(tool))) return undefined;
   const message = `A tool's name has 1 to ${MAX_TOOL_NAME} characters, none invisible, and no space at either end.`;
   return denial("bad_request", "tool", message);
 }

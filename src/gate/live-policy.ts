@@ -4,9 +4,8 @@ import { canonicalJson } from "../base/json/write.ts";
 import { sha256 } from "../ledger/chain.ts";
 import type { PolicyOrigin } from "../ledger/tables.ts";
 import { compilePolicy } from "../policy/compile.ts";
-import type { PolicyData } from "../policy/data.ts";
 import type { Policy } from "../policy/policy.ts";
-import { PolicyCache } from "./policy-cache.ts";
+import { PolicyCache, type Reading } from "./policy-cache.ts";
 import { PolicyFiles } from "./policy-files.ts";
 import { projectAt } from "./project.ts";
 
@@ -60,9 +59,9 @@ export class LivePolicy {
     const folder = "path" in this.origin ? dirname(this.origin.path) : this.origin.folder;
     const files = new PolicyFiles(folder);
     try {
-      const data = await this.read(files);
+      const { data, hash } = await this.read(files);
       const projects = (this.origin.projects ?? [folder]).map(projectAt);
-      this.loaded = { policy: await compilePolicy(data, projects), hash: sha256(canonicalJson(data)).slice(0, 16) };
+      this.loaded = { policy: await compilePolicy(data, projects), hash };
     } catch (cause) {
       const error =
         cause instanceof GatelatchError ? cause : new GatelatchError("policy_invalid", messageOf(cause), { cause });
@@ -71,7 +70,7 @@ export class LivePolicy {
     this.files = files;
   }
 
-  private async read(files: PolicyFiles): Promise<PolicyData> {
+  private async read(files: PolicyFiles): Promise<Reading> {
     const { origin, stateFolder } = this;
     const cache = stateFolder && "path" in origin ? new PolicyCache(stateFolder, origin.path) : undefined;
     const recalled = cache?.recall(files);
@@ -82,7 +81,8 @@ export class LivePolicy {
       "path" in origin ? files.read(origin.path) : { ...origin, name: "policy" },
       files.follow,
     );
-    cache?.keep(files, data);
-    return data;
+    const reading = { data, hash: sha256(canonicalJson(data)).slice(0, 16) };
+    cache?.keep(files, reading);
+    return reading;
   }
 }

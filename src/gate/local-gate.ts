@@ -210,7 +210,8 @@ export class LocalGate implements RunGate {
   }
 
   async close(): Promise<void> {
-    this.closing.abort();
+    // Without a reason Node would build an error, stack and all.
+    this.closing.abort("closed");
     await this.keeper.outcomes.flush();
   }
 

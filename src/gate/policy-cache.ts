@@ -8,10 +8,14 @@ import { sha256 } from "../ledger/chain.ts";
 import type { PolicyData } from "../policy/data.ts";
 import type { PolicyFiles } from "./policy-files.ts";
 
-interface Cached {
+export interface Reading {
+  data: PolicyData;
+  hash: string;
+}
+
+interface Cached extends Reading {
   installation: string;
   digests: [path: string, digest: string | undefined][];
-  data: PolicyData;
 }
 
 /** Saves loading the YAML parser at each start. It only ever repeats what the same files and program gave before. */
@@ -26,21 +30,21 @@ export class PolicyCache {
     this.installation = `${program} ${statSync(program, { throwIfNoEntry: false })?.ctimeMs} ${homedir()}`;
   }
 
-  recall(files: PolicyFiles): PolicyData | undefined {
+  recall(files: PolicyFiles): Reading | undefined {
     try {
-      const { installation, digests, data } = parseJson(readFileSync(this.path, "utf8")) as unknown as Cached;
+      const { installation, digests, data, hash } = parseJson(readFileSync(this.path, "utf8")) as unknown as Cached;
       const current =
         installation === this.installation &&
         digests.every(([path, digest]) => sha256(files.read(path).text) === digest);
-      return current ? data : undefined;
+      return current ? { data, hash } : undefined;
     } catch {
       return undefined;
     }
   }
 
   /** A policy that holds a secret is not copied into the state folder. */
-  keep(files: PolicyFiles, data: PolicyData): void {
-    const cached: Cached = { installation: this.installation, digests: files.digests(), data };
+  keep(files: PolicyFiles, reading: Reading): void {
+    const cached: Cached = { installation: this.installation, digests: files.digests(), ...reading };
     const text = writeJson(cached);
     if (maskText(text) !== text) return;
     const draft = `${this.path}.${process.pid}`;

@@ -26,7 +26,7 @@ export function findPolicy(path: string, advice: string): string {
 /** An agent that was started at the top of a disk, in the home folder or above it has no project. */
 export function projectAt(folder: string): Project {
   const wide = new Set<string | undefined>();
-  for (const start of [homedir(), realFolder(homedir())]) {
+  for (const start of new Set([homedir(), realFolder(homedir())])) {
     for (let path = start; path !== resolve(path, ".."); path = resolve(path, "..")) wide.add(identityOf(path));
   }
   return { folder, tooWide: resolve(folder, "..") === resolve(folder) || wide.has(identityOf(folder)) };

@@ -22,7 +22,8 @@ const NAME = /^(?!-)(?:[a-z\d_-]{1,63}\.)*[a-z\d_-]{1,63}$/;
 /** A name that the URL parser would leave as it is: no Punycode, and no last label that could be a number. */
 const CANONICAL_NAME = /^(?!-|.*xn--)(?:[a-z\d_-]{1,63}\.)*[a-z][a-z\d-]{0,62}$/;
 const IPV6 = /^\[([\da-f:.]+)(?:%[\w.~-]+)?\]$/i;
-const DELIMITER = /[\p{Cc} /\\?#@:[\]]/u;
+/** A control, a space, or what ends a host in a URL. */
+const DELIMITER = /[^!-~\xa0-\uffff]|[/\\?#@:[\]]/;
 const FOUR_NUMBERS = /^(\d+)\.(\d+)\.(\d+)\.(\d+)\.?$/;
 /** The letters on which IDNA 2003 and IDNA 2008 differ (UTS 46, "deviations"). */
 const DEVIATION = /\u00df|\u1e9e|\u03c2|\u200c|\u200d/;

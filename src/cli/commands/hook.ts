@@ -1,5 +1,4 @@
 import { resolve } from "node:path";
-import { parseArgs } from "node:util";
 import { DURATION_HINT, parseDuration } from "../../base/duration.ts";
 import { GatelatchError, messageOf } from "../../base/errors.ts";
 import { HOOK_HOSTS, isHookHost } from "../../base/hosts.ts";
@@ -16,10 +15,9 @@ import { chooseGate } from "../gate-flags.ts";
 import { projectFolder } from "../places.ts";
 import { withGate } from "../with-gate.ts";
 
-const TEXT = { type: "string" } as const;
-const OPTIONS = { policy: TEXT, project: TEXT, timeout: TEXT, gate: TEXT, "token-file": TEXT };
+const OPTIONS = ["policy", "project", "timeout", "gate", "token-file"] as const;
 
-/** `words` follow `hook` on the command line. They are read here, since Commander would slow every call. */
+/** `words` follow `hook` on the command line. They are read here, since even Node's own parser slows every call. */
 export async function hook(words: string[]): Promise<never> {
   const declared = words.find(isHookHost) ?? "claude";
   const exchange = new Exchange(DIALECTS[declared], (error) => abridgeText(maskText(messageOf(error))));
@@ -69,19 +67,21 @@ function nameOf({ id, projects }: Conversation, policy: string): string {
   return `${start}-${sha256(JSON.stringify([id ?? projects, policy])).slice(0, 8)}`;
 }
 
-function readOptions(args: string[]) {
+function readOptions(words: readonly string[]) {
   const badUsage = (problem: string) => new GatelatchError("bad_usage", `The hook's command line is wrong. ${problem}`);
-  try {
-    const { values, positionals } = parseArgs({ args, options: OPTIONS, allowPositionals: true });
-    if (positionals.length !== 1 || !isHookHost(positionals[0])) {
-      return badUsage(`Name one host: ${HOOK_HOSTS.join(", ")}.`);
-    }
-    if (values.policy === undefined && !(values.gate ?? process.env.GATELATCH_URL))
-      return badUsage("Add --policy FILE.");
-    const timeout = values.timeout === undefined ? undefined : parseDuration(values.timeout);
-    if (values.timeout !== undefined && !timeout) return badUsage(`--timeout takes ${DURATION_HINT}.`);
-    return { ...values, timeout };
-  } catch (error) {
-    return badUsage(`${messageOf(error).split(". ", 1)[0]}. See \`gatelatch hook --help\`.`);
+  const values: Partial<Record<(typeof OPTIONS)[number], string>> = {};
+  const hosts: string[] = [];
+  const rest = words.flatMap((word) => /^(--[^=]*)=(.*)/s.exec(word)?.slice(1) ?? word);
+  for (let word = rest.shift(); word !== undefined; word = rest.shift()) {
+    const option = OPTIONS.find((name) => word === `--${name}`);
+    if (option) values[option] = rest.shift();
+    else if (word.startsWith("-")) return badUsage(`There is no option \`${word}\`. See \`gatelatch hook --help\`.`);
+    else hosts.push(word);
+    if (option && !values[option]) return badUsage(`${word} needs a value.`);
   }
+  if (hosts.length !== 1 || !isHookHost(hosts[0])) return badUsage(`Name one host: ${HOOK_HOSTS.join(", ")}.`);
+  if (values.policy === undefined && !(values.gate ?? process.env.GATELATCH_URL)) return badUsage("Add --policy FILE.");
+  const timeout = values.timeout === undefined ? undefined : parseDuration(values.timeout);
+  if (values.timeout !== undefined && !timeout) return badUsage(`--timeout takes ${DURATION_HINT}.`);
+  return { ...values, timeout };
 }

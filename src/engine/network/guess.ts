@@ -18,7 +18,7 @@ const SPACE_IN_HOST = /^[^:]*:[/\\]*[^/?#@\\ ]* [^/?#@\\]*(?:$|[/?#\\])/;
 const WORDS_AFTER_PATH = /^[^\s:]*:\/\/[^\s/?#]+\/[^\s?#]*\s+[^\s/]+\s+[^\s/]+(?<!\.\w{2,4})(?:\s|$)/;
 /** `0x1000` and `3.14` are addresses to a URL parser, but hardly ever to whoever sent them. */
 const MERE_NUMBER = /^(?:0x[\da-f]+|\d+(?:\.\d+){0,2})$|^\d{1,2}:\d\d$|^\d+[/#]/i;
-const CAPITALISED = /^(?:\p{Lu}\p{Ll}*\.)?\p{Lu}\p{Ll}+$/u;
+const isCapitalised = (text: string) => /^(?:\p{Lu}\p{Ll}*\.)?\p{Lu}\p{Ll}+$/u.test(text);
 
 /** A quick test, which costs nothing for the length of the text. */
 export function mayBeDestination(text: string, kind: NameKind): boolean {
@@ -47,7 +47,7 @@ function isProse(text: string, kind: NameKind): boolean {
 
 /** `Alice` and `St.Louis` are more likely a person and a place, but are hosts if they resolve. */
 function withDoubt(destination: Destination, text: string): Destination {
-  const doubtful = CAPITALISED.test(text) && !COMMON_DOMAIN.test(text.toLowerCase());
+  const doubtful = isCapitalised(text) && !COMMON_DOMAIN.test(text.toLowerCase());
   return { ...destination, doubtful };
 }
 

@@ -51,6 +51,8 @@ function load(id: string): Native {
 function target(): string {
   const { platform, arch } = process;
   if (platform !== "linux") return platform === "win32" ? `win32-${arch}-msvc` : `${platform}-${arch}`;
-  const library = readFileSync("/proc/self/maps", "utf8").includes("/ld-musl-") ? "musl" : "gnu";
+  // A system may have musl beside glibc, and then only the process's own map tells which is in use.
+  const hasMusl = ["x86_64", "aarch64", "armhf"].some((machine) => existsSync(`/lib/ld-musl-${machine}.so.1`));
+  const library = hasMusl && readFileSync("/proc/self/maps", "utf8").includes("/ld-musl-") ? "musl" : "gnu";
   return `linux-${arch}-${library}${arch === "arm" ? "eabihf" : ""}`;
 }

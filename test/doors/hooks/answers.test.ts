@@ -57,6 +57,7 @@ describe("every failure blocks", () => {
     [["hook"], "Name one host"],
     [["hook", "emacs", "--policy", "gatelatch.yaml"], "Name one host"],
     [["hook", "claude"], "Add --policy"],
+    [["hook", "claude", "--policy="], "--policy needs a value"],
     [["hook", "claude", "--polcy", "x"], "--polcy"],
     [["hook", "claude", "--policy", "gatelatch.yaml", "--timeout", "600"], "--timeout takes"],
     [["hook", "claude", "--policy", "gone.yaml"], "There is no policy"],
