@@ -25,7 +25,7 @@ import { distinct, either, keeping, keyOf, merged, type Outcome, type World, wor
 type Node = PipelineNode | AndOr | CompoundList;
 type Worlds = readonly World[];
 
-export const MAX_DEPTH = 100;
+const MAX_DEPTH = 100;
 /** After this many rounds of a loop, whatever keeps changing is given up as unknown. */
 const EXACT_ROUNDS = 3;
 

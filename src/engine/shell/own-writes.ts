@@ -42,12 +42,10 @@ export function allowForOwnWrites(effects: Effects): void {
   if (names.some((name) => name.toUpperCase() === "HEAD") && uses.some(({ operand }) => operand.repository)) {
     effects.unclear("HEAD", "could make a folder pass for a repository. Run git in a command of its own.");
   }
-  if (changes.length > MAX_CHANGES && effects.reshapesDisk) {
-    effects.unclear(
-      changes[MAX_CHANGES]?.to ?? "",
-      `comes after ${MAX_CHANGES} links, moves and new folders. Send fewer at a time.`,
-    );
-    changes.length = MAX_CHANGES;
+  const extra = changes.filter(({ replaces }) => !replaces)[MAX_CHANGES];
+  if (extra && effects.reshapesDisk) {
+    effects.unclear(extra.to, `comes after ${MAX_CHANGES} links, moves and new folders. Send fewer at a time.`);
+    changes.length = changes.indexOf(extra);
   }
   noteNewFiles(effects);
 }

@@ -32,6 +32,9 @@ export interface Program extends Syntax {
   refuses?: readonly string[];
 }
 
+/** What every builtin that only steers the shell has in common. */
+export const SHELL_OWN = { standing: "transparent", builtin: true } as const;
+
 /** A program's or subcommand's entry, with the words that it reads. */
 export interface Level {
   program: Program;

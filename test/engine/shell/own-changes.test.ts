@@ -21,6 +21,7 @@ describe("a name that the command makes is followed through its copies", () => {
   each(/^ask needs_human/, ["mkdir -p d/workflows; echo a > d/workflows/a.yml; mv d .github"]);
   each(/^allow/, [
     "mkdir d; touch d/a; cp d/* out/ && mv d e && cat e/a",
+    "mkdir d; for i in {1..60}; do mv src/$i d/$i; done",
     "echo a > t && mv t src/a.ts",
     "rm -rf dist && cp -r src dist && cat dist/a.ts",
     "rm -rf dist && mkdir dist && mv src/a.ts dist && ls dist",

@@ -1,8 +1,10 @@
 import type { Program } from "../program.ts";
+import { ARCHIVES } from "./archives.ts";
 import { AWK } from "./awk.ts";
 import { BUILTINS } from "./builtins.ts";
 import { EDITORS } from "./editors.ts";
 import { FIND } from "./find.ts";
+import { FOLDERS } from "./folders.ts";
 import { GATE } from "./gate.ts";
 import { GIT } from "./git.ts";
 import { NETWORK } from "./network.ts";
@@ -12,10 +14,12 @@ import { SEARCHERS } from "./searchers.ts";
 import { SED } from "./sed.ts";
 import { SHELLS } from "./shells.ts";
 import { TOOLS } from "./tools.ts";
+import { VARIABLES } from "./variables.ts";
 import { WRAPPERS } from "./wrappers.ts";
 
 export const PROGRAMS: readonly Program[] = [
-  ...[BUILTINS, PRINTERS, SHELLS, WRAPPERS, READERS, SEARCHERS, FIND, EDITORS, NETWORK, TOOLS].flat(),
+  ...[BUILTINS, FOLDERS, VARIABLES, PRINTERS, SHELLS, WRAPPERS].flat(),
+  ...[READERS, SEARCHERS, FIND, EDITORS, ARCHIVES, NETWORK, TOOLS].flat(),
   ...[SED, AWK, GIT, GATE],
 ];
 
