@@ -12,6 +12,7 @@ import {
   readPolicy,
   surveyDisk,
 } from "../../engine/index.ts";
+import { lintShell } from "../../engine/shell/lint.ts";
 import { overspending } from "../../ledger/budgets.ts";
 import { lintHosts } from "../../policy/lint/hosts.ts";
 import { lintTools } from "../../policy/lint/tools.ts";
@@ -67,7 +68,7 @@ async function tryPolicy(text: string, folder: string): Promise<{ policy?: Polic
       await readPolicy({ text, name: NAME, folder, path: `${folder}/${NAME}` }, noOtherFiles),
       [{ folder, tooWide: false }],
     );
-    const notes = [...(await lintTools(policy)), ...lintHosts(policy)].map(
+    const notes = [...(await lintTools(policy)), ...lintHosts(policy), ...lintShell(policy)].map(
       ({ rule, message }): Note => ({ line: lineOfRule(rule) ?? 1, tone: "plain", label: "warning", message }),
     );
     return { policy, notes };

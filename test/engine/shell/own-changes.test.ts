@@ -33,7 +33,12 @@ describe("a destination that looks like a folder may not be one by then", () => 
     "rm -r src; ln -s /top/ws/gatelatch.yaml src; echo a > src",
     "false && mkdir x; ln -s /top/ws/gatelatch.yaml x; echo a > x",
     "mv src old; mv settings src; cat src",
+    "rm -r src out; ln -s /top/ws/gatelatch.yaml src; ln -s src out; echo a > out",
   ]);
   each(/^ask command_unclear/, ["rm near; mkdir near", "rm src/a.ts; mkdir src/a.ts"]);
-  each(/^allow/, ["mkdir -p out/bin && ln -s ../../src/a.ts out/bin", "rm -r out; mkdir out; ln -s ../src out/s"]);
+  each(/^allow/, [
+    "mkdir -p out/bin && ln -s ../../src/a.ts out/bin",
+    "rm -r out; mkdir out; ln -s ../src out/s",
+    "ln -s ../a out; ln -s ../b out; ln -s ../c out; ln -s ../d out; ls out",
+  ]);
 });

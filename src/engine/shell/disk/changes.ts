@@ -14,6 +14,8 @@ export interface Stage {
   count: number;
 }
 
+const MAX_FORKS = 64;
+
 /** What stands at a path after a change: a new entry, or all that was at another path. */
 type Made = Entry | { from: string };
 
@@ -23,14 +25,16 @@ export function* stagesOf(real: Disk, changes: readonly Change[]): Generator<Sta
   if (changes.some(({ kind }) => kind === "file")) yield* nameStages(real, changes);
 }
 
-/** The disk after each change that could send a path somewhere new. */
+/** The disk after each change that could send a path somewhere new. A link that may replace a folder forks it. */
 function* linkStages(real: Disk, changes: readonly Change[]): Generator<Stage> {
-  let disk = real;
+  let disks = [real];
   for (const [index, change] of changes.entries()) {
     if (change.kind === "file") continue;
-    const next = changed(disk, [change]);
-    if (next !== disk && change.kind !== "folder") yield { disk: next, count: index + 1 };
-    if (!change.replaces) disk = next;
+    const after = disks.map((disk) => changed(disk, [change]));
+    const altered = after.filter((disk, at) => disk !== disks[at]);
+    if (change.kind !== "folder") for (const disk of altered) yield { disk, count: index + 1 };
+    disks = change.replaces ? [...disks, ...altered] : after;
+    if (disks.length > MAX_FORKS) throw new Unresolvable("this command makes too many links. Make fewer at a time.");
   }
 }
 
