@@ -78,6 +78,23 @@ export function storeContract(connectTwice) {
     expect(await b.read((view) => view.head("c"))).toMatchObject({ seq: count + 1, hash: `c-${count + 1}` });
   });
 
+  test("chains stay whole and readable when writers take turns of every length", async () => {
+    const stores = await connectTwice();
+    const lengths = { c: 0, d: 0, e: 0 };
+    for (const [turn, count] of [1, 40, 2, 1100, 1, 31, 33, 1, 1200, 5, 1].entries()) {
+      const chain = "cde"[turn % 3];
+      for (let n = 0; n < count; n++) await stores[turn % 2].transact(appendNext(chain));
+      lengths[chain] += count;
+      if (turn % 4 === 3) continue;
+      for (const [name, length] of Object.entries(lengths).filter(([, length]) => length > 0)) {
+        const seen = (view) => [view.head(name).seq, view.record(name, 1), view.record(name, length)];
+        expect(await stores[(turn + 1) % 2].read(seen)).toEqual([length, recordOf(name, 1), recordOf(name, length)]);
+      }
+    }
+    const hashes = (await stores[0].records(everything)).map(({ hash }) => hash);
+    expect([hashes.length, new Set(hashes).size]).toEqual([2415, 2415]);
+  });
+
   test("the revision moves with rows and not with records", async () => {
     const [a, b] = await connectTwice();
     await a.transact(appendNext("c"));

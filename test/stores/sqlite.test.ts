@@ -57,7 +57,7 @@ describe("libsql", () => {
     for (const store of [a, a, b, a]) await store.transact(append);
     await Promise.all([a.revision(), a.lastPosition(), a.records({ after: 0, limit: 1 }), a.faults()]);
     await a.read((view) => [view.head("c"), view.record("c", 1), view.list("kind")]);
-    await expect(a.transact((tx) => tx.append({ chain: "c", seq: 1, body: "", hash: "" }))).rejects.toThrow();
+    await expect(a.transact((tx) => tx.append({ chain: "c", seq: 1, body: null, hash: "" }))).rejects.toThrow();
     expect(openDatabase(state).prepare("PRAGMA wal_checkpoint(TRUNCATE)").raw().get([])).toEqual([0, 0, 0]);
   });
 

@@ -6,6 +6,10 @@ const MAX_HEADS = 10_000;
 /** Rows and heads as this process last saw them, at one revision of the store. An absent row is `null`. */
 export class Cache {
   revision = -1;
+  /** The last record that `heads` takes account of, and the last that `places` does. */
+  position = -1;
+  indexed = -1;
+  /** Holds every chain that has a record between those two, so none can be dropped alone. */
   readonly heads = new Map<string, Head | null>();
   private readonly kinds = new Map<string, Map<string, unknown>>();
 
@@ -20,12 +24,17 @@ export class Cache {
 
   /** For the start of a transaction, since within one a head must not be forgotten. */
   trimHeads(): void {
-    if (this.heads.size > MAX_HEADS) this.heads.clear();
+    if (this.heads.size > MAX_HEADS) this.forgetHeads();
+  }
+
+  forgetHeads(): void {
+    this.heads.clear();
+    this.position = -1;
   }
 
   reset(revision = -1): void {
     this.revision = revision;
-    this.heads.clear();
+    this.forgetHeads();
     this.kinds.clear();
   }
 }
@@ -40,6 +49,7 @@ function needsLock(): never {
 export class CachedTransaction<Tables> implements Transaction<Tables> {
   readonly appended: ChainedRecord[] = [];
   private readonly cache: Cache;
+  private readonly formerHeads: (Head | null)[] = [];
 
   constructor(cache: Cache) {
     this.cache = cache;
@@ -65,8 +75,14 @@ export class CachedTransaction<Tables> implements Transaction<Tables> {
   }
 
   append(record: ChainedRecord): void {
+    this.formerHeads.push(this.head(record.chain) ?? null);
     this.appended.push(record);
     this.cache.heads.set(record.chain, record);
+  }
+
+  /** Takes what was appended back out of the cache. */
+  undo(): void {
+    for (const { chain } of this.appended.toReversed()) this.cache.heads.set(chain, this.formerHeads.pop() ?? null);
   }
 
   list = needsLock;

@@ -6,16 +6,18 @@ import { LedgerFile } from "./file.ts";
 import { SqlTransaction } from "./transaction.ts";
 
 const MAX_ROWS_IN_STATEMENT = 128;
+/** Past this many records that are not indexed, a commit takes the lock and indexes them. */
+const MAX_TAIL = 1024;
 const appendStatements: string[] = [];
 
 /**
  * Inserts `count` records, and fails whole if the cache that they were made from is stale: another revision makes
- * the first chain NULL, and a head that has moved makes a sequence number repeat.
+ * the first chain NULL, and another process's record has taken the first position.
  */
 function appendStatement(count: number): string {
   appendStatements[count] ??=
-    "INSERT INTO records (chain, seq, body, hash) VALUES ((SELECT ? FROM revision WHERE number = ?), ?, ?, ?)" +
-    ", (?, ?, ?, ?)".repeat(count - 1);
+    "INSERT INTO records VALUES (?, (SELECT ? FROM revision WHERE number = ?), ?, ?, ?)" +
+    ", (NULL, ?, ?, ?, ?)".repeat(count - 1);
   return appendStatements[count];
 }
 
@@ -43,7 +45,7 @@ export class SqliteStore<Tables> implements Store<Tables> {
     const cached = new CachedTransaction<Tables>(this.cache);
     const attempt = cached.attempt(rule);
     if (attempt && this.appendIfCurrent(cached.appended)) return attempt.result;
-    for (const { chain } of cached.appended) this.cache.heads.delete(chain);
+    cached.undo();
     return this.inSql("BEGIN IMMEDIATE", rule);
   }
 
@@ -75,8 +77,7 @@ export class SqliteStore<Tables> implements Store<Tables> {
       values.push(`%${mentioning.replace(/[!%_]/g, "!$&")}%`);
     }
     if (chains) {
-      // The plus keeps the scan in order of position; by the chain index, every page would sort the whole run.
-      conditions.push("+chain IN (SELECT value FROM json_each(?))");
+      conditions.push("chain IN (SELECT value FROM json_each(?))");
       values.push(JSON.stringify(chains));
     }
     const sql = `SELECT position, seq + 0, ${text("chain || char(10) || hash || char(10) || body")} FROM records
@@ -101,13 +102,15 @@ export class SqliteStore<Tables> implements Store<Tables> {
 
   private appendIfCurrent(records: ChainedRecord[]): boolean {
     if (records.length === 0 || records.length > MAX_ROWS_IN_STATEMENT) return false;
+    if (this.cache.position - this.cache.indexed > MAX_TAIL) return false;
     const values: Value[] = [];
     for (const { chain, seq, body, hash } of records) {
-      if (values.length === 0) values.push(chain, this.cache.revision, seq, body, hash);
+      if (values.length === 0) values.push(this.cache.position + 1, chain, this.cache.revision, seq, body, hash);
       else values.push(chain, seq, body, hash);
     }
     try {
       this.file.connection.run(appendStatement(records.length), values);
+      this.cache.position += records.length;
       return true;
     } catch (error) {
       if (/constraint failed/.test((error as Error).message)) return false;
@@ -130,6 +133,7 @@ export class SqliteStore<Tables> implements Store<Tables> {
           this.cache.reset(revision);
         }
         const outcome = rule(transaction);
+        if (begin === "BEGIN IMMEDIATE") transaction.chains.indexLongTail();
         if (transaction.changedRows) connection.run("UPDATE revision SET number = ?", [++this.cache.revision]);
         return outcome;
       });

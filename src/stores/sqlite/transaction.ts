@@ -1,5 +1,6 @@
 import type { ChainedRecord, Head, Transaction } from "../store.ts";
 import type { Cache } from "./cache.ts";
+import { Chains } from "./chains.ts";
 import { type Connection, text, type Value } from "./connection.ts";
 
 const MAX_CACHED_BODY = 16_384;
@@ -11,12 +12,12 @@ export class SqlTransaction<Tables> implements Transaction<Tables> {
   mustSync = false;
   private readonly connection: Connection;
   private readonly cache: Cache;
-  /** Heads move without a new revision, so only those read in this transaction can be trusted. */
-  private readonly freshHeads = new Set<string>();
+  readonly chains: Chains;
 
   constructor(connection: Connection, cache: Cache) {
     this.connection = connection;
     this.cache = cache;
+    this.chains = new Chains(connection, cache);
     cache.trimHeads();
   }
 
@@ -39,19 +40,11 @@ export class SqlTransaction<Tables> implements Transaction<Tables> {
   }
 
   head(chain: string): Head | undefined {
-    if (!this.freshHeads.has(chain)) {
-      const sql = `SELECT seq + 0, ${text("hash")} FROM records WHERE chain = ? ORDER BY seq DESC LIMIT 1`;
-      const row = this.connection.get<[number, string]>(sql, [chain]);
-      this.cache.heads.set(chain, row ? { seq: row[0], hash: row[1] } : null);
-      this.freshHeads.add(chain);
-    }
-    return this.cache.heads.get(chain) ?? undefined;
+    return this.chains.head(chain);
   }
 
   record(chain: string, seq: number): ChainedRecord | undefined {
-    const sql = `SELECT ${text("body")}, ${text("hash")} FROM records WHERE chain = ? AND seq = ?`;
-    const row = this.connection.get<[string, string]>(sql, [chain, seq]);
-    return row && { chain, seq, body: row[0], hash: row[1] };
+    return this.chains.record(chain, seq);
   }
 
   put<Kind extends keyof Tables & string>(kind: Kind, key: string, row: Tables[Kind], owner = ""): void {
@@ -69,16 +62,12 @@ export class SqlTransaction<Tables> implements Transaction<Tables> {
   }
 
   append(record: ChainedRecord): void {
-    const { chain, seq, body, hash } = record;
-    this.connection.run("INSERT INTO records (chain, seq, body, hash) VALUES (?, ?, ?, ?)", [chain, seq, body, hash]);
-    this.cache.heads.set(chain, record);
-    this.freshHeads.add(chain);
+    this.chains.append(record);
   }
 
   removeRecordsThrough(position: number): void {
-    this.change("DELETE FROM records WHERE position <= ?", [position]);
-    this.cache.heads.clear();
-    this.freshHeads.clear();
+    this.chains.removeThrough(position);
+    this.changedRows = true;
   }
 
   sync(): void {
