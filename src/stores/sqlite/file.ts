@@ -53,14 +53,12 @@ export class LedgerFile {
   /** An open connection goes on using deleted files, where no other process's `kill` could reach it. */
   assertInPlace(): void {
     const now = statOf(this.path);
-    const log = fs.fstatSync(this.log);
-    if (now?.ino !== this.seen.ino || log.nlink === 0) throw this.damaged("was deleted or replaced");
+    if (now?.ino !== this.seen.ino) throw this.damaged("was deleted or replaced");
     if (now.size < this.seen.size) throw this.damaged("was cut short");
     if (now.mode !== this.seen.mode || now.uid !== this.seen.uid) assertPrivate(this.path, now);
-    if (now.mtimeMs !== this.seen.mtimeMs || log.size < this.logSize) this.reread();
-    if (uptime() - this.surveyedAt > SURVEY_INTERVAL) this.survey(log);
+    if (now.mtimeMs !== this.seen.mtimeMs) this.reread();
+    if (uptime() - this.surveyedAt > SURVEY_INTERVAL) this.survey();
     this.seen = now;
-    this.logSize = log.size;
   }
 
   assertFormat(): void {
@@ -125,7 +123,12 @@ export class LedgerFile {
   }
 
   /** Processes that do not share one index of the log overwrite each other's commits. */
-  private survey(log: fs.Stats): void {
+  private survey(): void {
+    const log = fs.fstatSync(this.log);
+    if (log.nlink === 0) throw this.damaged("lost its `-wal` file while in use");
+    // It may have grown and been emptied since the last look.
+    if (log.size < this.logSize || log.size === 0) this.reread();
+    this.logSize = log.size;
     const index = statOf(`${this.path}-shm`);
     if (index?.ino !== this.index) throw this.damaged("lost its `-shm` file while in use");
     assertPrivate(this.folder, statOf(this.folder));
