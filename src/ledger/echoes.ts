@@ -37,9 +37,8 @@ export function findPassage(
         now < passage.expiresAt &&
         passage.fingerprint === judged.fingerprint &&
         passage.witnesses.length < MAX_WITNESSES &&
-        (call !== undefined && passage.call !== undefined
-          ? call === passage.call
-          : !passage.witnesses.includes(witness)) &&
+        !passage.witnesses.includes(witness) &&
+        (call === undefined || passage.call === undefined || call === passage.call) &&
         answersAll(passage.asks, judged.asks),
     );
 }

@@ -186,12 +186,18 @@ describe("a call that two hooks see", () => {
     expect(said).toEqual(["pass", "pass", "pass", "pass", "budget_exceeded"]);
   });
 
-  test("is known by its id only if that is unique", async () => {
+  test("is not one that the same hook is sent again, even with the same id", async () => {
+    const site = createHookSite();
+    const send = () => site.sh("node a", { more: { tool_use_id: "toolu_0123456789abcdefghij" } });
+    expect(await send()).toBe("needs_human");
+    await site.ok("approve", (await site.nextRequest()).id);
+    expect([await send(), await send()]).toEqual(["pass", "needs_human"]);
+  });
+
+  test("has the same id at both", async () => {
     const site = createHookSite(budgeted);
-    const said = [];
-    const unique = "toolu_0123456789abcdefghij";
-    for (const id of [unique, unique, "call_1", "call_1"])
-      said.push(await site.sh("ls", { more: { tool_use_id: id } }));
-    expect(said).toEqual(["pass", "pass", "pass", "budget_exceeded"]);
+    const send = (declared, id) => site.sh("ls", { host: "cursor", declared, more: { tool_use_id: id.repeat(20) } });
+    const said = [await send("cursor", "a"), await send("claude", "b"), await send("claude", "a")];
+    expect([...said, await send("cursor", "c")]).toEqual(["pass", "pass", "pass", "budget_exceeded"]);
   });
 });
