@@ -20,6 +20,15 @@ export function unnamedServerError({ namesServers }: Policy): GatelatchError | u
   return new GatelatchError("policy_invalid", message);
 }
 
+/** A server with no name is still a server, so the entries for a coding agent's own tools must not fit its tools. */
+function forUnnamedServer(loaded: LoadedPolicy): LoadedPolicy {
+  if (loaded.error) return loaded;
+  const { policy } = loaded;
+  const error = unnamedServerError(policy);
+  if (error) return { error };
+  return { ...loaded, policy: { ...policy, toolRule: (server, tool) => policy.toolRule(server ?? "", tool) } };
+}
+
 /** A policy that counts as a run's own for one gate, whatever the ledger has for that run. It sets no terms. */
 export interface Bound {
   run: string;
@@ -102,8 +111,7 @@ export class Binding {
     });
     this.levels = loads.map(({ source, loaded }) => {
       source.loaded = loaded;
-      const error = this.unnamedServer && !loaded.error && unnamedServerError(loaded.policy);
-      return { loaded: error ? { error } : loaded, runs: [...source.runs] };
+      return { loaded: this.unnamedServer ? forUnnamedServer(loaded) : loaded, runs: [...source.runs] };
     });
     return this.levels;
   }

@@ -176,3 +176,13 @@ test("through a sidecar, a conversation is a child of the credential's run, and 
   await serve.stop();
   expect(await pay()).toContain("Gatelatch could not judge");
 });
+
+test("a server with no name does not pass for the agent's own tools", async () => {
+  const site = createHookSite({ tools: { look: "allow", "peek*": "allow" } });
+  const proxy = startProxy(site);
+  await proxy.sync();
+  for (const tool of ["write", "delete", "fetch"])
+    expect(refusalOf(await proxy.call(tool, {}))).toEqual(["needs_human"]);
+  expect(proxy.server.effects()).toEqual([]);
+  for (const tool of ["look", "peek_in"]) expect(refusalOf(await proxy.call(tool, {}))).toEqual([]);
+});
