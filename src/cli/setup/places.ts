@@ -29,8 +29,14 @@ export function filesOf(host: Host): HostFile[] {
     .map((file) => ({ ...file, path: resolve(file.path) }));
 }
 
+/** The hosts that are installed, and any other that set-up has wired. */
+export function presentHosts(): Host[] {
+  const wired = allBackups().map(({ host }) => host);
+  return HOSTS.filter((host) => wired.includes(host) || isInstalled(host));
+}
+
 /** Whether a host has settings or a command here. Folders that hosts share, or that set-up makes, show nothing. */
-export function isInstalled(host: Host): boolean {
+function isInstalled(host: Host): boolean {
   const machine = thisMachine();
   const all = userFiles(machine);
   const own = all.filter((file) => all.find(({ path }) => path === file.path)?.host === host);

@@ -9,7 +9,7 @@ import { paint, print } from "../output.ts";
 import type { Change } from "./changes.ts";
 import { findHook } from "./hooks.ts";
 import { thisLaunch } from "./launch.ts";
-import { isInstalled, knownPlacesOf, namedPlace, type Place } from "./places.ts";
+import { knownPlacesOf, namedPlace, type Place, presentHosts } from "./places.ts";
 import { leftAlone, openDrafts, Plan } from "./plan.ts";
 import { printSnippets } from "./print.ts";
 import { PROFILES } from "./profiles.ts";
@@ -27,7 +27,7 @@ interface SetupOptions {
 const say = (...lines: string[]) => print(...lines.map((line) => visible(maskText(line))));
 
 export async function setup(host: Host | undefined, options: SetupOptions): Promise<void> {
-  const hosts = host ? [host] : HOSTS.filter((each) => options.undo || isInstalled(each));
+  const hosts = host ? [host] : options.undo ? [...HOSTS] : presentHosts();
   const places = options.config === undefined ? hosts.flatMap(knownPlacesOf) : [namedPlace(options.config, host)];
   if (options.undo) return undo(places, host ? [host] : HOSTS, options);
   if (process.env.GATELATCH_URL) {

@@ -237,3 +237,13 @@ it("says what to do when it finds no host, or cannot tell whose a file is", asyn
   await machine.ok("setup", "vscode", "--yes");
   expect((await machine.run(["setup"])).stdout).not.toContain("Copilot");
 });
+
+it("a host that was set up by name is mended by a plain `setup`", async () => {
+  const machine = createMachine();
+  const file = ".copilot/hooks/gatelatch-copilot.json";
+  await machine.ok("setup", "copilot", "--yes");
+  const wired = machine.text(file);
+  machine.put(file, wired.replaceAll(process.execPath, "/moved/node"));
+  await machine.ok("setup", "--yes");
+  expect(machine.text(file)).toBe(wired);
+});

@@ -1,9 +1,8 @@
-import { HOSTS, type Host } from "../../../base/hosts.ts";
+import type { Host } from "../../../base/hosts.ts";
 import { plural, visible } from "../../../base/text.ts";
 import { maskText } from "../../../engine/secrets/mask.ts";
 import { jsonLine, paint, print } from "../../output.ts";
-import { allBackups } from "../backups.ts";
-import { isInstalled } from "../places.ts";
+import { presentHosts } from "../places.ts";
 import { PROFILES } from "../profiles.ts";
 import { examine, type Row } from "./examine.ts";
 import { standstills } from "./standstills.ts";
@@ -11,8 +10,7 @@ import { standstills } from "./standstills.ts";
 const LABELS = { gated: paint("green", "gated  "), open: paint("red", "OPEN   "), blocked: paint("yellow", "BLOCKED") };
 
 export async function doctor(chosen: Host | undefined, { json }: { json?: boolean }): Promise<void> {
-  const wired = allBackups().map(({ host }) => host);
-  const hosts = chosen ? [chosen] : HOSTS.filter((host) => wired.includes(host) || isInstalled(host));
+  const hosts = chosen ? [chosen] : presentHosts();
   const standstillOf = await standstills();
   const all: Row[] = [];
   for (const host of hosts) {
