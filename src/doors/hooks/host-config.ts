@@ -54,6 +54,7 @@ function settingsOf(host: Host, holding: HostFile["holds"][number], projects: re
 /** Empty if there is no such file, and undefined if it cannot be understood. */
 async function readSettings(path: string): Promise<JsonObject | undefined> {
   if (!existsSync(path)) return {};
+  // Set-up's TOML parser keeps positions, and takes five times as long to load.
   const parse = path.endsWith(".toml") ? (await import("smol-toml")).parse : await commentedJsonReader();
   try {
     const settings = parse(new TextDecoder().decode(readFileSync(path)));

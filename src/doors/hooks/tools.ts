@@ -1,8 +1,8 @@
 import { resolve } from "node:path";
 import type { Call } from "../../base/call.ts";
 import type { Json, JsonObject } from "../../base/json/value.ts";
+import { pathsInPatch } from "../../base/patch.ts";
 import { CallError } from "../../base/to-call.ts";
-import { pathsInPatch } from "./patch.ts";
 
 // Turns a host's tool into a common one. An argument that a table does not mention goes along under its own name.
 

@@ -1,5 +1,5 @@
 import { denial } from "../../base/decision.ts";
-import type { Json } from "../../base/json/value.ts";
+import { isJsonObject, type Json } from "../../base/json/value.ts";
 import type { Subject } from "../check.ts";
 import type { Field } from "../fields.ts";
 import { fieldName } from "../paths/names.ts";
@@ -35,7 +35,8 @@ export function follow(effects: Effects, field: Field): void {
   }
   try {
     const interpreter = new Interpreter(effects, parse);
-    let worlds: World[] = foldersOf(effects.subject, field).map(startingWorld);
+    const starts = foldersOf(effects.subject, field);
+    let worlds: World[] = starts.map(startingWorld);
     for (const script of scripts) {
       // A tool may run the commands of a list in one shell, or each in its own.
       worlds = distinct([
@@ -44,6 +45,7 @@ export function follow(effects: Effects, field: Field): void {
       ]);
     }
     interpreter.finish();
+    if (keepsFolder(effects.subject)) refuseMoves(effects, starts, worlds);
     allowForOwnWrites(effects);
   } catch (error) {
     if (!(error instanceof TooIntricate)) throw error;
@@ -52,6 +54,22 @@ export function follow(effects: Effects, field: Field): void {
       "This command is too large or too deeply nested to follow. Split it into simpler ones.",
     );
   }
+}
+
+/** The door says so of a terminal that stays where a command leaves it, and does not report where that is. */
+function keepsFolder({ call: { context } }: Subject): boolean {
+  return isJsonObject(context) && context.keepsFolder === true;
+}
+
+/** An approval could not make this safe, since every later command would be judged from the wrong folder. */
+function refuseMoves(effects: Effects, starts: readonly (string | undefined)[], ends: readonly World[]): void {
+  const plain = (folder: string | undefined) => folder?.replace(/\/\.?(?=\/|$)/g, "");
+  const homes = new Set(starts.map(plain));
+  if (ends.every(({ folder }) => homes.has(plain(folder)))) return;
+  effects.deny(
+    "command_unclear",
+    "This may leave the terminal in another folder, where the gate cannot follow it. Use a subshell: `(cd FOLDER && COMMAND)`.",
+  );
 }
 
 function isTextList(value: Json | undefined): value is string[] {

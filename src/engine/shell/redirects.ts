@@ -27,7 +27,7 @@ export function applyRedirects(
     const usual = operator.startsWith("<") ? 0 : 1;
     const number = descriptor === undefined ? usual : descriptor.type === "FileDescriptor" ? descriptor.value : -1;
     let content: Value | undefined;
-    if (redirect.type === "HereDoc") content = expansion.hereDocument(redirect);
+    if (redirect.type === "HereDoc") content = { ...expansion.hereDocument(redirect), written: redirect.body.text };
     else if (redirect.type === "HereString") content = redirect.target && expansion.single(redirect.target);
     else open(effects, expansion, redirect, number);
     if (number === 0) streams.input = content;

@@ -31,6 +31,8 @@ export interface Value {
   inherited?: boolean | undefined;
   /** An inherited variable in it whose name says that it holds a secret. */
   secret?: string | undefined;
+  /** A here-document as it was written, before the shell expands it. */
+  written?: string | undefined;
 }
 
 export function literal(text: string): Value {

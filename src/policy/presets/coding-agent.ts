@@ -40,5 +40,7 @@ paths:
     - "**/{sitecustomize.py,usercustomize.py,site-packages/*.pth,bin/activate}"
     - "**/{.vscode/{tasks,settings,mcp}.json,.devcontainer,.github/{workflows,hooks},.gitlab-ci.yml}"
     - "**/{.mcp.json,.claude/{settings*.json,hooks},.cursor/{mcp,hooks}.json,.gemini/settings.json}"
-    - "**/.codex/{config.toml,hooks.json}"
+    - "**/.codex/{config.toml,hooks.json,rules}"
+    # These can hold hooks, servers and commands that the host starts with no tool call.
+    - "**/{.claude/{agents,commands,skills},.gemini/{agents,commands},.codex/agents,.github/agents}"
 `;

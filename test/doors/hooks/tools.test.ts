@@ -1,6 +1,6 @@
 import { describe, expect, test, vi } from "vitest";
+import { pathsInPatch } from "../../../src/base/patch.ts";
 import { callOf } from "../../../src/doors/hooks/judge.ts";
-import { pathsInPatch } from "../../../src/doors/hooks/patch.ts";
 import { detectHost } from "../../../src/doors/hooks/payload.ts";
 import { createSite } from "../../support/site.ts";
 import { ENVELOPES, put } from "./support.ts";
@@ -76,10 +76,20 @@ describe("a host's tool becomes a common one", () => {
     ["cursor", "Delete", { file_path: "/a" }, "delete", { path: "/a" }],
     [
       "vscode",
-      "run_in_terminal",
-      { command: "ls", explanation: "e", isBackground: true },
-      "shell",
-      { command: "ls", isBackground: true },
+      "grep_search",
+      { query: "x", includePattern: "./a/" },
+      "search",
+      { pattern: "x", path: ".", glob: ["a", "a/**"] },
+    ],
+    ["vscode", "grep_search", { query: "x", includePattern: "**,!.env" }, "search", { pattern: "x", path: "." }],
+    ["vscode", "grep_search", { query: "x", includePattern: "/a/b" }, "search", { pattern: "x", path: "/a/b" }],
+    ["vscode", "grep_search", { query: "x", includePattern: "/a/b*/c" }, "search", { pattern: "x", path: "/a/" }],
+    [
+      "vscode",
+      "grep_search",
+      { query: "x", includePattern: "/a/**/*.ts" },
+      "search",
+      { pattern: "x", path: "/a/", glob: "*.ts" },
     ],
     [
       "vscode",
@@ -98,6 +108,17 @@ describe("a host's tool becomes a common one", () => {
     ],
   ])("%s %s (%#)", async (dialect, name, input, tool, args) => {
     expect(await translate(dialect, name, input)).toEqual({ tool, args, cwd: "/p" });
+  });
+
+  test("VS Code's terminal is marked as one that keeps its folder", async () => {
+    expect(
+      await translate("vscode", "run_in_terminal", { command: "ls", explanation: "e", isBackground: true }),
+    ).toEqual({
+      tool: "shell",
+      args: { command: "ls", isBackground: true },
+      cwd: "/p",
+      context: { keepsFolder: true },
+    });
   });
 
   test("a command's own folder becomes the call's", async () => {

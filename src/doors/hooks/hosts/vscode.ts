@@ -1,3 +1,4 @@
+import { isAbsolute } from "node:path";
 import { isJsonObject } from "../../../base/json/value.ts";
 import { CallError } from "../../../base/to-call.ts";
 import { type Dialect, nestedDenial } from "../dialect.ts";
@@ -25,15 +26,38 @@ const multiReplace: Translation = (call) => {
 
 const replace = as("edit", { needs: { path: "filePath", old: "oldString", new: "newString" }, labels });
 
+/** The input's `cwd` is the workspace, wherever an earlier command has left the terminal. */
+const terminal: Translation = (call) => ({ ...shell(SYSTEM_SHELL, labels)(call), context: { keepsFolder: true } });
+
+/** `includePattern` may be a full path. As a glob that would match nothing, so the search is judged where it starts. */
+const grep: Translation = (call) => {
+  const search = finder("search", { pattern: "query", path: [], glob: "includePattern" });
+  const { includePattern: given, ...input } = call.input;
+  if (typeof given !== "string" || given === "") return search(call);
+  // The gate would take `!` to leave files out, which VS Code is not known to do.
+  if (given.includes("!") && !isAbsolute(given)) return search({ ...call, input });
+  if (!isAbsolute(given)) {
+    // VS Code may also search all that is inside a folder which the pattern names.
+    const glob = given.replace(/^\.\/|\/$/g, "") || "**";
+    return search({ ...call, input: { ...input, includePattern: glob.endsWith("**") ? glob : [glob, `${glob}/**`] } });
+  }
+  const wildcard = given.search(/[*?[{]/);
+  const cut = wildcard < 0 ? given.length : given.slice(0, wildcard).replaceAll("\\", "/").lastIndexOf("/") + 1;
+  // A glob with folders in it would be matched from the working folder, so only a pattern for names narrows the search.
+  const names = /^(?:\*\*\/)?(\*\.[^/\\]+)$/.exec(given.slice(cut))?.[1] ?? null;
+  const { args, ...rest } = search({ ...call, input: { ...input, includePattern: names } });
+  return { ...rest, args: { ...args, path: given.slice(0, cut) } };
+};
+
 export const vscode: Dialect = {
   timeout: 30_000,
   denial: nestedDenial,
   mcp: { prefix: "mcp_", separator: "_" },
   tools: () => ({
-    run_in_terminal: shell(SYSTEM_SHELL, labels),
+    run_in_terminal: terminal,
     read_file: as("read", { needs: { path: "filePath" } }),
     list_dir: as("list", { needs: { path: "path" } }),
-    grep_search: finder("search", { pattern: "query", path: [], glob: "includePattern" }),
+    grep_search: grep,
     semantic_search: finder("search", { pattern: "query", path: [] }),
     file_search: finder("glob", { pattern: "query", path: [] }),
     create_file: as("write", { needs: { path: "filePath" }, takes: { content: "content" } }),

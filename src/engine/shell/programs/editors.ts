@@ -1,3 +1,4 @@
+import { pathsInPatch } from "../../../base/patch.ts";
 import type { Invocation } from "../invocation.ts";
 import type { Arguments } from "../options.ts";
 import type { Program } from "../program.ts";
@@ -22,6 +23,17 @@ function receive(call: Invocation, to: Value, sources: readonly Value[], link = 
   const receives = sources.filter(({ kind }) => kind !== "unknown" && kind !== "found");
   call.path(to, { write: true, receives, link });
   for (const source of receives) if (source.kind === "glob") call.effects.change("file", call.world, to, source);
+}
+
+/** Codex may take the here-document as it is written, and never start a shell, so both readings count. */
+function applyPatch(call: Invocation): void {
+  const patch = call.words[0] ?? call.input;
+  if (patch?.kind !== "literal") {
+    call.unclear("has a patch that is only known once the command runs. Give it in a quoted here-document.");
+  }
+  for (const text of [textOf(patch), patch?.written]) {
+    for (const path of pathsInPatch(text ?? "")) call.path(literal(path), { write: true });
+  }
 }
 
 /** Whether a destination that looks like a folder may be gone, or never have been made, when the command gets there. */
@@ -208,6 +220,23 @@ export const EDITORS: readonly Program[] = [
     options: "-i|--input=read -o|--output=write -r|--reject-file=write -d|--directory=unclear -p|--strip= -F|--fuzz=",
     asks: ["patch -p1 < out/old.txt"],
     refuses: ["patch gatelatch.yaml out/old.txt"],
+  },
+  {
+    names: "apply_patch applypatch",
+    standing: "routine",
+    raw: true,
+    judge: applyPatch,
+    passes: [
+      "apply_patch <<'E'\n*** Begin Patch\n*** Update File: src/a.ts\n@@\n-$a\n+*** Add File: .env\n*** End Patch\nE",
+      "cd src && apply_patch <<E\n*** Add File: b.ts\n+b\nE",
+      "apply_patch '*** Delete File: out/old.txt'",
+    ],
+    asks: ["apply_patch < out/old.txt", 'apply_patch "$P"', "apply_patch <<< '*** Add File: .git/hooks/pre-push'"],
+    refuses: [
+      "apply_patch <<'E'\n*** Update File: src/a.ts\n*** Move to: ../outside/a.ts\nE",
+      "cd src && apply_patch <<< '*** Delete File: ../gatelatch.yaml'",
+      "apply_patch <<E\n*** Add File: a\n+a\\\n*** Add File: .env\nE",
+    ],
   },
   {
     names: "dd",
