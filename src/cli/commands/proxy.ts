@@ -6,6 +6,7 @@ import type { ListenSettings } from "../../doors/mcp-http/listen/proxy.ts";
 import { stateFolder } from "../../gate/home.ts";
 import { sha256 } from "../../ledger/chain.ts";
 import { projectFolder } from "../places.ts";
+import { optimiseSooner } from "../warm-up.ts";
 import { withGate } from "../with-gate.ts";
 
 interface ProxyOptions extends Partial<ListenSettings> {
@@ -92,6 +93,7 @@ export async function proxy(commandLine: string[], options: ProxyOptions): Promi
     if (host && server !== undefined && options.listen === undefined) {
       await (await import("../../doors/hooks/presence.ts")).announceProxy(host, server);
     }
+    optimiseSooner();
     return serve({ gate, server, connect: target.connect, followRoots: options.followRoots });
   });
 }

@@ -9,6 +9,7 @@ import { Gatekeeper } from "../../gate/gatekeeper.ts";
 import { Desk } from "../../gate/served/desk.ts";
 import { jsonLine, print } from "../output.ts";
 import { policyPath } from "../places.ts";
+import { optimiseSooner } from "../warm-up.ts";
 
 const DEFAULT_PORT = 7468;
 
@@ -53,6 +54,7 @@ export async function serve(options: ServeOptions): Promise<void> {
     for (const place of places) urls.push(await sidecar.listen(place));
     if (urls[0]?.startsWith("http://")) site.publish(urls[0]);
     print(...urls.map((url) => (options.json ? jsonLine({ url }) : `Listening on ${url}`)));
+    optimiseSooner();
     await stopped;
   } finally {
     site?.close();

@@ -20,13 +20,15 @@ export function callerCheck(
     if (name === undefined) return false;
     return isLoopback(name) || (isIP(name) ? x509?.checkIP(name) : x509?.checkHost(name)) !== undefined;
   };
+  let known: string | undefined;
   return ({ host = "", origin }) => {
     const named = host.toLowerCase();
     // No browser can open a socket file, and clients make up a Host for it.
-    if (!("socket" in address) && !isOurs(named)) {
+    if (!("socket" in address) && named !== known && !isOurs(named)) {
       const advice = certificate ? "a name in its certificate" : "`127.0.0.1` or `localhost`";
       return new HttpError(403, `The Host header does not name this server. Reach it by ${advice}.`);
     }
+    known = named;
     if (origin !== undefined && origin.toLowerCase() !== `${scheme}://${named}`)
       return new HttpError(403, "This server takes no requests from other sites' pages.");
     return undefined;

@@ -45,7 +45,7 @@ export class Answer {
   /** Calls back if nothing has been sent in that time, and the client takes a stream. */
   ifSilent(milliseconds: number, listener: () => void): void {
     if (!this.streams) return;
-    const timer = setTimeout(() => this.connected && !this.started && listener(), milliseconds);
+    const timer = setTimeout(() => this.connected && !this.started && listener(), milliseconds).unref();
     this.onClose(() => clearTimeout(timer));
   }
 
