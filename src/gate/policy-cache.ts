@@ -1,7 +1,6 @@
 import { mkdirSync, readFileSync, renameSync, statSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
-import { parseJson } from "../base/json/parse.ts";
 import { writeJson } from "../base/json/write.ts";
 import { maskText } from "../engine/secrets/mask.ts";
 import { sha256 } from "../ledger/chain.ts";
@@ -32,7 +31,7 @@ export class PolicyCache {
 
   recall(files: PolicyFiles): Reading | undefined {
     try {
-      const { installation, digests, data, hash } = parseJson(readFileSync(this.path, "utf8")) as unknown as Cached;
+      const { installation, digests, data, hash } = JSON.parse(readFileSync(this.path, "utf8")) as Cached;
       const current =
         installation === this.installation &&
         digests.every(([path, digest]) => sha256(files.read(path).text) === digest);

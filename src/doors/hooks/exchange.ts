@@ -40,9 +40,9 @@ export class Exchange {
     this.dialect = dialect;
     this.limit = limit;
     clearTimeout(this.timer);
-    const late = failure(`It had no answer within the host's limit of ${formatDuration(limit)}. Try again.`);
+    const late = () => failure(`It had no answer within the host's limit of ${formatDuration(limit)}. Try again.`);
     this.timer = setTimeout(
-      () => (this.verdict ? this.verdict() : this.fail(late)),
+      () => (this.verdict ? this.verdict() : this.fail(late())),
       Math.min(limit - this.margin / 2 - sinceStart(), LONGEST_TIMER),
     );
   }

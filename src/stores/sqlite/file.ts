@@ -12,7 +12,7 @@ const CHECKPOINT_PAGES = 8000;
 /** SQLite's own checkpoints never catch up with several busy writers, so past this size one makes them wait. */
 const MAX_LOG = 24 << 20;
 /** A process that finds the ledger unused reads the whole write-ahead log, so none leaves more than this behind. */
-const MAX_LOG_LEFT = 512 << 10;
+const MAX_LOG_LEFT = 128 << 10;
 /** Milliseconds between looks at what else could have changed in the folder. No process starts as quickly. */
 const SURVEY_INTERVAL = 10;
 
