@@ -22,11 +22,17 @@ interface Caller {
 /** With no URL, a client talks straight to the server over stdio. */
 type Open = (url: string | undefined, env: Record<string, string>) => Promise<Caller>;
 
+/** The SDK gives every request one signal, and Node warns thousands of times of the listeners that pile up on it. */
+const fetchUnwatched: typeof fetch = (url, init) =>
+  fetch(url, init?.method === "POST" ? { ...init, signal: null } : init);
+
 const sdkClient: Open = async (url, env) => {
   const client = new Client(INFO);
   const [command = "", ...args] = SERVER;
   await client.connect(
-    url ? new StreamableHTTPClientTransport(new URL(url)) : new StdioClientTransport({ command, args, env }),
+    url
+      ? new StreamableHTTPClientTransport(new URL(url), { fetch: fetchUnwatched })
+      : new StdioClientTransport({ command, args, env }),
   );
   return {
     async echo(text) {
