@@ -72,6 +72,16 @@ function expectSame(value, node, json) {
 }
 
 describe("the reader", () => {
+  test("never takes an escaped key for one that it has met before", () => {
+    const earlier = JSON.parse('{"q":1,"\\\\u00":1}');
+    const later = parseJson('{"q":"\\n","\\u0070ath" :{"\\t":12345678901234567890123}}');
+    expect([Object.keys(earlier), Object.keys(later)]).toEqual([
+      ["q", "\\u00"],
+      ["q", "path"],
+    ]);
+    expect(String(later.path["\t"])).toBe("12345678901234567890123");
+  });
+
   test("agrees with jsonc-parser on values, exact numbers and duplicate keys", () => {
     check(
       fc.property(text, (json) => {

@@ -1,3 +1,4 @@
+import { parseWithEscapedKeys } from "./escaped-keys.ts";
 import { COLON, closes, opens, QUOTE, stringEnd } from "./scan.ts";
 import { ExactNumber, type Json, type JsonObject, readNumber } from "./value.ts";
 
@@ -20,25 +21,28 @@ export class JsonError extends Error {
  * Messages never quote the text, which may hold a secret.
  */
 export function parseJson(text: string): Json {
-  const { members, inexact } = survey(text, MAX_DEPTH, MAX_NUMBER_LENGTH);
-  const value = parseNative(text);
+  const found = survey(text, MAX_DEPTH, MAX_NUMBER_LENGTH);
+  const value = parseNative(text, found);
   // JSON.parse keeps one of each set of duplicates, so any duplicate leaves fewer keys than the text had.
-  if (countKeys(value) !== members) throw new JsonError("ambiguous", "an object has the same key twice");
-  return restoreNumbers(value, text, inexact);
+  if (countKeys(value) !== found.members) throw new JsonError("ambiguous", "an object has the same key twice");
+  return restoreNumbers(value, text, found);
 }
 
 /** Reads back what `writeJson` wrote. That may be past the limits: `1e20` is longer when it is spelt out. */
 export function parseWrittenJson(text: string): Json {
-  return restoreNumbers(parseNative(text), text, survey(text, Infinity, Infinity).inexact);
+  const found = survey(text, Infinity, Infinity);
+  return restoreNumbers(parseNative(text, found), text, found);
 }
 
-function restoreNumbers(value: Json, text: string, inexact: Range[]): Json {
-  return inexact.length === 0 ? value : withExactNumbers(value, parseNative(quoteNumbers(text, inexact)));
+function restoreNumbers(value: Json, text: string, found: Survey): Json {
+  const { inexact } = found;
+  return inexact.length === 0 ? value : withExactNumbers(value, parseNative(quoteNumbers(text, inexact), found));
 }
 
-function parseNative(text: string): Json {
+function parseNative(text: string, { hasEscapedKey }: Survey): Json {
   try {
-    return JSON.parse(text);
+    const value: Json = JSON.parse(text);
+    return hasEscapedKey ? parseWithEscapedKeys(text) : value;
   } catch (error) {
     const position = /at position (\d+)/.exec((error as Error).message)?.[1];
     throw new JsonError("syntax", `not valid JSON${position ? ` at character ${Number(position) + 1}` : ""}`);
@@ -47,17 +51,32 @@ function parseNative(text: string): Json {
 
 type Range = [start: number, end: number];
 
+interface Survey {
+  members: number;
+  /** The numbers that a double would change. */
+  inexact: Range[];
+  hasEscapedKey: boolean;
+}
+
 const isDigit = (code: number): boolean => code >= 0x30 && code <= 0x39;
 
-function survey(text: string, maxDepth: number, maxNumber: number): { members: number; inexact: Range[] } {
+function survey(text: string, maxDepth: number, maxNumber: number): Survey {
   const inexact: Range[] = [];
   let members = 0;
   let depth = 0;
+  let hasEscapedKey = false;
+  let stringStart = 0;
+  let backslash = text.indexOf("\\");
   for (let at = 0; at < text.length; at++) {
     const code = text.charCodeAt(at);
-    if (code === QUOTE) at = stringEnd(text, at);
-    else if (code === COLON) members++;
-    else if (closes(code)) depth--;
+    if (code === QUOTE) {
+      stringStart = at;
+      at = stringEnd(text, at);
+    } else if (code === COLON) {
+      members++;
+      if (backslash >= 0 && backslash < stringStart) backslash = text.indexOf("\\", stringStart);
+      hasEscapedKey ||= backslash >= 0 && backslash < at;
+    } else if (closes(code)) depth--;
     else if (opens(code)) {
       if (++depth > maxDepth) throw new JsonError("limit", `nested more than ${maxDepth} levels deep`);
     } else if (isDigit(code) || code === 0x2d) {
@@ -75,7 +94,7 @@ function survey(text: string, maxDepth: number, maxNumber: number): { members: n
       }
     }
   }
-  return { members, inexact };
+  return { members, inexact, hasEscapedKey };
 }
 
 function countKeys(value: Json | undefined): number {
