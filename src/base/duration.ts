@@ -1,6 +1,9 @@
 const UNITS = { d: 86_400_000, h: 3_600_000, m: 60_000, s: 1000, ms: 1 } as const;
 const PART = /(\d+(?:\.\d+)?) ?(ms|s|m|h|d)/g;
 
+/** In milliseconds. A timer that is set for longer fires at once. */
+export const LONGEST_TIMER = 2 ** 31 - 1;
+
 export const DURATION = /^(?:\d{1,9}(?:\.\d{1,9})? ?(?:ms|s|m|h|d) ?){1,5}$/;
 export const DURATION_HINT = "a duration with a unit, such as 500ms, 45s, 15m, 1h30m or 2d";
 

@@ -12,6 +12,10 @@ export class GatelatchError extends Error {
   }
 }
 
+export function badUsage(message: string): GatelatchError {
+  return new GatelatchError("bad_usage", message);
+}
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

@@ -1,7 +1,7 @@
 import { constants } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Decision } from "../base/decision.ts";
-import { formatDuration } from "../base/duration.ts";
+import { formatDuration, LONGEST_TIMER } from "../base/duration.ts";
 import { GatelatchError, messageOf } from "../base/errors.ts";
 import { visible } from "../base/text.ts";
 import type { Pulse, Supervisor } from "../gate/supervisor.ts";
@@ -14,7 +14,6 @@ const ON_SIGNAL: StopOptions = { patience: 0, grace: 5000 };
 const BEATS_IN_A_LEASE = 4;
 /** Also how late an expiry that only a heartbeat reports can be noticed. */
 const LONGEST_GAP = 5000;
-const LONGEST_TIMER = 2 ** 31 - 1;
 
 export interface Supervision {
   supervisor: Supervisor;

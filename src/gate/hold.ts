@@ -1,3 +1,4 @@
+import { LONGEST_TIMER } from "../base/duration.ts";
 import { lapseOf } from "../ledger/credentials.ts";
 import { coveringGrant, isOpen } from "../ledger/requests.ts";
 import { clipperOf, lineageOf, obstacleOf } from "../ledger/standing.ts";
@@ -5,8 +6,6 @@ import type { View } from "../ledger/tables.ts";
 import type { Binding } from "./binding.ts";
 import type { Gatekeeper } from "./gatekeeper.ts";
 import type { Level } from "./judged-call.ts";
-
-const LONGEST_TIMER = 2 ** 31 - 1;
 
 export interface Hold {
   request: string;

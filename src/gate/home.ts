@@ -21,6 +21,11 @@ export function stateFolder(): string {
   return join(homedir(), ".local", "state", "gatelatch");
 }
 
+/** Expands a leading `~/`, as a shell would have. */
+export function withHome(text: string): string {
+  return text.replace(/^~(?=[/\\])/, homedir);
+}
+
 /** Who records name for what this process does. */
 export function currentUser(): string {
   try {

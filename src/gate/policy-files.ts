@@ -1,9 +1,9 @@
 import { readFileSync, type Stats, statSync } from "node:fs";
-import { homedir } from "node:os";
 import { dirname, relative, resolve } from "node:path";
 import { GatelatchError, messageOf } from "../base/errors.ts";
 import { sha256 } from "../ledger/chain.ts";
 import type { PolicySource } from "../policy/data.ts";
+import { withHome } from "./home.ts";
 
 const MAX_BYTES = 16 << 20;
 
@@ -70,7 +70,7 @@ export class PolicyFiles {
 
   /** Follows an `extends` entry. */
   readonly follow = (from: PolicySource, reference: string): PolicySource =>
-    this.read(resolve(from.folder, reference.replace(/^~(?=[/\\])/, homedir)));
+    this.read(resolve(from.folder, withHome(reference)));
 
   forget(): void {
     this.seen.clear();

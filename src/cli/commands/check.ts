@@ -3,6 +3,7 @@ import { dirname, resolve } from "node:path";
 import type { Command } from "commander";
 import type { Call } from "../../base/call.ts";
 import { type Decision, VERDICTS } from "../../base/decision.ts";
+import { badUsage } from "../../base/errors.ts";
 import { type JsonRecord, lineCounter, splitRecords } from "../../base/json/records.ts";
 import { childSpans, type Span } from "../../base/json/scan.ts";
 import { readCall } from "../../base/read-call.ts";
@@ -15,7 +16,7 @@ import { stateFolder } from "../../gate/home.ts";
 import { LivePolicy } from "../../gate/live-policy.ts";
 import { jsonLine, paintVerdict, print, printPaced, toolLabel, violationLine } from "../output.ts";
 import { policyPath, projectFolder } from "../places.ts";
-import { badUsage, inputName, readHosts, readInput } from "./authoring/input.ts";
+import { inputName, readHosts, readInput } from "./authoring/input.ts";
 
 interface CheckOptions {
   policy: string;

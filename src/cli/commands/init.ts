@@ -1,6 +1,6 @@
 import { existsSync, lstatSync, mkdirSync, realpathSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
-import { GatelatchError, messageOf } from "../../base/errors.ts";
+import { badUsage, GatelatchError, messageOf } from "../../base/errors.ts";
 import { isJsonObject } from "../../base/json/value.ts";
 import { plural, visible, visibleJson } from "../../base/text.ts";
 import { type ListedTool, type ServerSession, withServer } from "../../doors/mcp/list-tools.ts";
@@ -8,7 +8,6 @@ import { maskText } from "../../engine/secrets/mask.ts";
 import { stateFolder } from "../../gate/home.ts";
 import { isWritableName, matchingPresets, starterPolicy } from "../../policy/starter.ts";
 import { print, writeNewFile } from "../output.ts";
-import { badUsage } from "./authoring/input.ts";
 import { anchored, ownCommand, schemaUrl, shellLine } from "./authoring/wiring.ts";
 
 interface InitOptions {

@@ -1,4 +1,4 @@
-import { GatelatchError } from "../../base/errors.ts";
+import { badUsage } from "../../base/errors.ts";
 import type { Host } from "../../base/hosts.ts";
 import { runStdioProxy } from "../../doors/mcp/stdio.ts";
 import { type Connect, childServer } from "../../doors/mcp/upstream.ts";
@@ -47,20 +47,17 @@ function labelOf(words: string[]): string {
   return names.find((name) => /^\w[\w.-]{0,31}$/.test(name) && !LAUNCHER.test(name)) ?? "mcp";
 }
 
-function usage(message: string): GatelatchError {
-  return new GatelatchError("bad_usage", message);
-}
-
 async function targetOf(words: string[], { url, header: lines = [], headerEnv = [] }: ProxyOptions): Promise<Target> {
   const header = [...lines, ...headerEnv];
   const [command, ...args] = words;
   if (url === undefined) {
-    if (command === undefined) throw usage("Name a server: its command after `--`, or its address with --url.");
-    if (header.length > 0) throw usage("--header needs --url. A stdio server takes credentials from its environment.");
+    if (command === undefined) throw badUsage("Name a server: its command after `--`, or its address with --url.");
+    if (header.length > 0)
+      throw badUsage("--header needs --url. A stdio server takes credentials from its environment.");
     const identity = JSON.stringify([process.cwd(), words]);
     return { connect: childServer(command, args), words, label: labelOf(words), identity };
   }
-  if (command !== undefined) throw usage("Give a command or --url, not both. Put each --header in single quotes.");
+  if (command !== undefined) throw badUsage("Give a command or --url, not both. Put each --header in single quotes.");
   const { remoteServer } = await import("../../doors/mcp-http/remote/connect.ts");
   const { connect, href, hostname } = remoteServer(url, header, stateFolder());
   const label = /^[\w.-]{1,48}$/.test(hostname) ? hostname : "mcp";
@@ -74,7 +71,7 @@ async function doorOf(options: ProxyOptions): Promise<typeof runStdioProxy> {
   if (listen !== undefined)
     return (await import("../../doors/mcp-http/listen/proxy.ts")).httpProxy({ ...options, listen });
   const stray = LISTEN_OPTIONS.find((name) => options[name] !== undefined);
-  if (stray) throw usage(`--${stray.replace(/[A-Z]/g, "-$&").toLowerCase()} needs --listen.`);
+  if (stray) throw badUsage(`--${stray.replace(/[A-Z]/g, "-$&").toLowerCase()} needs --listen.`);
   return runStdioProxy;
 }
 

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import type { Command } from "commander";
-import { GatelatchError } from "../../base/errors.ts";
+import { badUsage } from "../../base/errors.ts";
 import { runSupervised, type Supervision } from "../../doors/supervise.ts";
 import { enclosingRun } from "../../gate/environment.ts";
 import { chosenSidecar, type SidecarAddress } from "../../gate/remote/address.ts";
@@ -20,8 +20,6 @@ interface SuperviseOptions {
 type Footing = Pick<Supervision, "supervisor" | "env">;
 
 const SHORTEST_LEASE = 100;
-
-const badUsage = (message: string) => new GatelatchError("bad_usage", message);
 
 export async function supervise(commandLine: string[], options: SuperviseOptions, usage: Command): Promise<void> {
   const [command = "", ...args] = commandLine;

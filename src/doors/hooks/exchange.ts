@@ -1,5 +1,5 @@
 import { writeSync } from "node:fs";
-import { formatDuration } from "../../base/duration.ts";
+import { formatDuration, LONGEST_TIMER } from "../../base/duration.ts";
 import { GatelatchError } from "../../base/errors.ts";
 import { JsonError, parseJson } from "../../base/json/parse.ts";
 import { isJsonObject, type JsonObject } from "../../base/json/value.ts";
@@ -9,7 +9,6 @@ import { readInput } from "./input.ts";
 /** Time is kept back from the host's limit, for this process to start before the clock does and to answer. */
 const LONGEST_MARGIN = 10_000;
 const SIGNALS = ["SIGTERM", "SIGINT", "SIGHUP", "SIGQUIT"] as const;
-const LONGEST_TIMER = 2 ** 31 - 1;
 
 const sinceStart = () => process.uptime() * 1000;
 

@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import type { Decision } from "../../base/decision.ts";
-import { GatelatchError } from "../../base/errors.ts";
+import { badUsage, GatelatchError } from "../../base/errors.ts";
 import { isJsonObject } from "../../base/json/value.ts";
 import { anySignal } from "../../gate/any-signal.ts";
 import { type Connection, connectGate, connectSidecar, type GivenPolicy } from "../../gate/connect.ts";
@@ -9,7 +9,7 @@ import { enclosingRun } from "../../gate/environment.ts";
 import { chosenSidecar, type SidecarOptions } from "../../gate/remote/address.ts";
 import type { Admission } from "../../gate/run-gate.ts";
 import { isAbsentOrText, problemOf } from "./calls.ts";
-import { assertKnownOptions, badUsage } from "./options.ts";
+import { assertKnownOptions } from "./options.ts";
 import { Session } from "./session.ts";
 import { snapshot } from "./snapshot.ts";
 import {

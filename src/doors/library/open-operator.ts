@@ -1,7 +1,8 @@
+import { badUsage } from "../../base/errors.ts";
 import { connectOperator } from "../../gate/connect.ts";
 import type { Operator as Acts } from "../../gate/operator.ts";
 import { isAbsentOrText } from "./calls.ts";
-import { assertKnownOptions, badUsage } from "./options.ts";
+import { assertKnownOptions } from "./options.ts";
 
 export interface OperatorOptions {
   /** The state folder. The default is the one that the `gatelatch` command uses. */

@@ -1,9 +1,5 @@
-import { GatelatchError } from "../../base/errors.ts";
+import { badUsage } from "../../base/errors.ts";
 import { closest } from "../../base/suggest.ts";
-
-export function badUsage(message: string): GatelatchError {
-  return new GatelatchError("bad_usage", message);
-}
 
 /** A misspelt `parent` or `home` would otherwise put a run out of the operator's reach without a word. */
 export function assertKnownOptions(owner: string, options: unknown, known: readonly string[]): void {

@@ -2,7 +2,7 @@ import { setMaxListeners } from "node:events";
 import { types } from "node:util";
 import type { Call } from "../../base/call.ts";
 import { type Decision, decide, denial } from "../../base/decision.ts";
-import { DURATION_HINT, parseDuration } from "../../base/duration.ts";
+import { DURATION_HINT, LONGEST_TIMER, parseDuration } from "../../base/duration.ts";
 import { anySignal } from "../../gate/any-signal.ts";
 import type { Connection, GivenPolicy } from "../../gate/connect.ts";
 import type { Admission, Outcome, RunGate } from "../../gate/run-gate.ts";
@@ -11,7 +11,6 @@ import { type CallDefaults, folderOf, freezeCall, problemOf, readCall } from "./
 import { RefusedError } from "./refused-error.ts";
 import type { Execution, GuardOptions, ToolCall, WaitOptions } from "./types.ts";
 
-const LONGEST_TIMER = 2 ** 31 - 1;
 const CLOSED = "The gate has been closed.";
 const BAD_WAIT = `\`wait\` takes milliseconds, or ${DURATION_HINT}.`;
 const MOVED = "The process changed its working folder while this call was being judged. Send the call again.";

@@ -1,5 +1,5 @@
 import manifest from "../../../package.json" with { type: "json" };
-import { formatDuration } from "../../base/duration.ts";
+import { formatDuration, LONGEST_TIMER } from "../../base/duration.ts";
 import { GatelatchError } from "../../base/errors.ts";
 import { isJsonObject, type Json, type JsonObject } from "../../base/json/value.ts";
 import { type ProcessTree, startTree } from "../process/tree.ts";
@@ -27,7 +27,7 @@ export async function withServer<Result>(
   const expiry = new Promise<never>((_, reject) => {
     const advice = "Check that it is an MCP server that speaks over stdio, or raise --timeout.";
     const error = failure(`The server did not list its tools within ${formatDuration(timeout)}. ${advice}`);
-    timer = setTimeout(reject, Math.min(timeout, 2 ** 31 - 1), error);
+    timer = setTimeout(reject, Math.min(timeout, LONGEST_TIMER), error);
   });
   try {
     const session = new ServerSession(tree);

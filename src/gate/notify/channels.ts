@@ -1,7 +1,7 @@
 import type { CommandData, NotifyData } from "../../policy/notify.ts";
+import { withHome } from "../home.ts";
 import { desktopChannel } from "./desktop.ts";
 import { type Channel, payloadOf } from "./notice.ts";
-import { withHome } from "./path.ts";
 import { runProgram } from "./program.ts";
 import { webhookChannel } from "./webhook.ts";
 

@@ -1,9 +1,5 @@
-import { homedir } from "node:os";
 import { resolve } from "node:path";
-
-export function withHome(text: string): string {
-  return text.replace(/^~(?=[/\\])/, homedir);
-}
+import { withHome } from "../home.ts";
 
 /** As in `paths`, either slash separates names. */
 export function pathFrom(folder: string, text: string): string {

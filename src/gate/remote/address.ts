@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
-import { homedir } from "node:os";
 import { resolve } from "node:path";
-import { GatelatchError } from "../../base/errors.ts";
+import { badUsage } from "../../base/errors.ts";
 import { TOKEN } from "../../base/token.ts";
+import { withHome } from "../home.ts";
 
 export interface SidecarOptions {
   /** `http://127.0.0.1:PORT`, `https://HOST:PORT` or `unix:PATH`. The default is `$GATELATCH_URL`. */
@@ -21,8 +21,6 @@ export interface SidecarAddress {
   /** Every file that has been named as holding a token. No tool may touch one. */
   tokenFiles: string[];
 }
-
-const badUsage = (message: string) => new GatelatchError("bad_usage", message);
 
 /** The sidecar that the options or the environment name, or undefined if the gate is local. */
 export function chosenSidecar({ gate, token, tokenFile }: SidecarOptions = {}): SidecarAddress | undefined {
@@ -52,7 +50,7 @@ export function inheritedTokenFiles(): string[] {
 
 /** A host's JSON config passes `~` on unexpanded. */
 function pathOf(given: string): string {
-  return resolve(given.replace(/^~(?=[/\\])/, homedir));
+  return resolve(withHome(given));
 }
 
 function placeOf(text: string): Pick<SidecarAddress, "url" | "socket"> {

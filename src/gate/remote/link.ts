@@ -1,4 +1,5 @@
 import type { Agent, ClientRequest, IncomingMessage, RequestOptions } from "node:http";
+import { LONGEST_TIMER } from "../../base/duration.ts";
 import { GatelatchError } from "../../base/errors.ts";
 import { parseWrittenJson } from "../../base/json/parse.ts";
 import { isJsonObject, type JsonObject } from "../../base/json/value.ts";
@@ -9,7 +10,6 @@ import type { SidecarAddress } from "./address.ts";
 export const PATIENCE = 6000;
 /** A large call gets one more millisecond for each of this many characters. */
 const SLOWEST_READING = 2000;
-const LONGEST_TIMER = 2 ** 31 - 1;
 const MAX_ANSWER = 256 << 20;
 const MAX_SOCKETS = 32;
 /** Under the sidecar's own limit, so that it never closes a connection just as it is used again. */

@@ -1,6 +1,7 @@
 import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { createParser } from "eventsource-parser";
+import { LONGEST_TIMER } from "../../base/duration.ts";
 import { isJsonObject, type Json } from "../../base/json/value.ts";
 import { decisionIn, isShutOut, undecided } from "./answers.ts";
 import { type Link, PATIENCE } from "./link.ts";
@@ -10,7 +11,6 @@ const RECONNECT = 100;
 const SILENCE = 40_000;
 /** For news that is on its way, or that this process has been too busy to read. */
 const GRACE = 200;
-const LONGEST_TIMER = 2 ** 31 - 1;
 
 /** Follows one run's stream, through any number of reconnections. It does not keep the process alive. */
 export class RunWatch {

@@ -1,6 +1,6 @@
 import { createReadStream } from "node:fs";
 import { isIP } from "node:net";
-import { GatelatchError, messageOf } from "../../../base/errors.ts";
+import { badUsage, messageOf } from "../../../base/errors.ts";
 import { JsonError, parseJson } from "../../../base/json/parse.ts";
 import { isJsonObject, type Json } from "../../../base/json/value.ts";
 import { jsonProblem } from "../../../base/read-call.ts";
@@ -8,8 +8,6 @@ import { parseHost } from "../../../policy/hosts.ts";
 import { quoted } from "../../../policy/reading/wording.ts";
 
 const MAX_BYTES = 256 << 20;
-
-export const badUsage = (message: string) => new GatelatchError("bad_usage", message);
 
 export const inputName = (path: string): string => (path === "-" ? "standard input" : path);
 

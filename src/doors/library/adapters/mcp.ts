@@ -1,7 +1,7 @@
+import { badUsage } from "../../../base/errors.ts";
 import type { Json, JsonObject } from "../../../base/json/value.ts";
 import { DECISION_KEY, ERRORS, refusalResult } from "../../mcp/replies.ts";
 import { continuationToken, outcomeOf } from "../../mcp/server-message.ts";
-import { badUsage } from "../options.ts";
 import type { Gate } from "../types.ts";
 import { type AdapterOptions, copyWith, ToolRunner } from "./shared.ts";
 

@@ -1,6 +1,7 @@
 import type { GatelatchError } from "../../../base/errors.ts";
+import { badUsage } from "../../../base/errors.ts";
 import { sessionOf } from "../open-gate.ts";
-import { assertKnownOptions, badUsage } from "../options.ts";
+import { assertKnownOptions } from "../options.ts";
 import { RefusedError } from "../refused-error.ts";
 import type { RunOptions, Session } from "../session.ts";
 import type { Gate, GuardOptions } from "../types.ts";
