@@ -1,17 +1,10 @@
-import {
-  type BigIntStats,
-  type Dirent,
-  lstatSync,
-  readdirSync,
-  readFileSync,
-  readlinkSync,
-  realpathSync,
-} from "node:fs";
+import { type Dirent, lstatSync, readdirSync, readFileSync, readlinkSync, realpathSync, type Stats } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, join, resolve } from "node:path";
 import type { Disk, Entry } from "../engine/paths/disk.ts";
 import type { DiskFacts, DiskNeeds, Kind } from "../engine/paths/facts.ts";
 import { surveyDisk } from "../engine/paths/survey.ts";
+import { Absences } from "./absences.ts";
 import { installedPlaces, platform } from "./installation.ts";
 import { inheritedTokenFiles } from "./remote/address.ts";
 import { issuedTokenFiles } from "./token-files.ts";
@@ -28,17 +21,18 @@ export interface OwnPlaces {
 /** What has been found at each path, for calls that are judged at one moment. */
 export type Sightings = Map<string, Entry | undefined>;
 
-/** Answers a call's needs from this machine's file system. Nothing is kept between calls, since links change. */
+/** Answers a call's needs from this machine's file system. Every call looks afresh, since links change. */
 export function gatherDisk(
   needs: DiskNeeds,
   { stateFolder, tokenFiles = inheritedTokenFiles() }: OwnPlaces,
   seen?: Sightings,
 ): DiskFacts {
+  const absences = new Absences();
   const disk: Disk = {
     platform,
     home: homedir(),
     homeOf,
-    entry: seen ? (path) => recall(seen, path) : entry,
+    entry: (path) => (seen ? recall(seen, path, absences) : entry(path, absences)),
     list,
     read,
   };
@@ -47,20 +41,22 @@ export function gatherDisk(
   return surveyDisk(needs, disk, [{ kind: "state", path: resolve(stateFolder) }, ...tokens, ...installed]);
 }
 
-function recall(seen: Sightings, path: string): Entry | undefined {
-  if (!seen.has(path)) seen.set(path, entry(path));
+function recall(seen: Sightings, path: string, absences: Absences): Entry | undefined {
+  if (!seen.has(path)) seen.set(path, entry(path, absences));
   return seen.get(path);
 }
 
-function kindOf(found: BigIntStats | Dirent): Kind {
+function kindOf(found: Stats | Dirent): Kind {
   if (found.isSymbolicLink()) return "link";
   return found.isDirectory() ? "folder" : "file";
 }
 
-function entry(path: string): Entry | undefined {
+function entry(path: string, absences: Absences): Entry | undefined {
+  if (absences.has(path)) return undefined;
   try {
-    // File numbers on Windows, and on some Linux volumes, do not fit a double.
-    const stats = lstatSync(path, { bigint: true, throwIfNoEntry: false });
+    const stats = lstatSync(path, { throwIfNoEntry: false });
+    if (stats === undefined) absences.add(path);
+    else if (stats.isDirectory()) absences.sawFolder(path, stats);
     return stats && describe(path, stats);
   } catch (error) {
     const { code } = error as NodeJS.ErrnoException;
@@ -71,16 +67,18 @@ function entry(path: string): Entry | undefined {
   }
 }
 
-function describe(path: string, stats: BigIntStats): Entry {
+function describe(path: string, stats: Stats): Entry {
   const kind = kindOf(stats);
   const volume = String(stats.dev);
-  const id = stats.ino > 0n ? `${volume}:${stats.ino}` : undefined;
+  // File numbers on Windows, and on some Linux volumes, do not fit a double.
+  const ino = Number.isSafeInteger(stats.ino) ? stats.ino : lstatSync(path, { bigint: true }).ino;
+  const id = ino > 0 ? `${volume}:${ino}` : undefined;
   if (kind === "link") return { kind, volume, id, target: decoded(readlinkSync(path)) };
   if (platform === "win32" && /^[A-Z]:\/$/.test(path)) {
     const target = realpathSync.native(path);
     if (target.toUpperCase() !== resolve(path)) return { kind: "link", target };
   }
-  return { kind, volume, id, hardLinked: kind === "file" && stats.nlink > 1n, name: storedName(path) };
+  return { kind, volume, id, hardLinked: kind === "file" && stats.nlink > 1, name: storedName(path) };
 }
 
 /** Bytes that are not UTF-8 come back as U+FFFD, and would send the gate somewhere other than the tool. */

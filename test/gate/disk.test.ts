@@ -130,3 +130,28 @@ test.runIf(process.platform === "linux")("a real path that is too long to examin
   fs.rmSync(at(`ws/hop/${"d".repeat(250)}`), { recursive: true });
   expect(found).toBe(DENIED);
 });
+
+test.each([
+  ["a link to a protected place", "quiet-1", (folder) => fs.symlinkSync(at("outside"), join(folder, "new"))],
+  [
+    "another folder under the same name",
+    "quiet-2",
+    (folder) => {
+      fs.renameSync(folder, `${folder}-old`);
+      fs.mkdirSync(folder);
+      fs.symlinkSync(at("outside"), join(folder, "new"));
+    },
+  ],
+])("a name that was absent from a long-unchanged folder is seen at once as %s", (_, name, change) => {
+  const folder = at(`ws/${name}`);
+  fs.mkdirSync(folder);
+  const needs = { paths: [{ path: join(folder, "new/file"), write: true }], places: [], policyFiles: [], watch: [] };
+  const target = () => gatherDisk(needs, own).paths[0].targets[0].path;
+  // The folder's change time must lie in the past, as it would after a real wait.
+  for (const { ctimeMs } = fs.statSync(folder); Date.now() < ctimeMs + 20; );
+  const clock = vi.spyOn(Date, "now").mockReturnValue(Date.now() + 60_000);
+  expect([target(), target()]).toEqual([join(folder, "new/file"), join(folder, "new/file")]);
+  change(folder);
+  expect(target()).toBe(at("outside/file"));
+  clock.mockRestore();
+});
