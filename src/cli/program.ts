@@ -3,11 +3,14 @@ import manifest from "../../package.json" with { type: "json" };
 import { addAuthoring } from "./usage/authoring.ts";
 import { addConsole } from "./usage/console.ts";
 import { addDoors } from "./usage/doors.ts";
+import { addLearning } from "./usage/learning.ts";
+import { addPins } from "./usage/pins.ts";
 import { addRecords } from "./usage/records.ts";
 import { addRequests } from "./usage/requests.ts";
 import { addRuns } from "./usage/runs.ts";
 import { addSetup } from "./usage/setup.ts";
 import { addSidecar } from "./usage/sidecar.ts";
+import { addStore } from "./usage/store.ts";
 
 export function createProgram(): Command {
   const program = new Command("gatelatch")
@@ -22,10 +25,13 @@ export function createProgram(): Command {
   addSetup(program.commandsGroup("Gate an agent:"));
   addDoors(program);
   addAuthoring(program.commandsGroup("Write a policy:"));
+  addLearning(program);
   addConsole(program.commandsGroup("Answer requests:"));
   addRequests(program);
+  addPins(program);
   addRuns(program.commandsGroup("Control runs:"));
   addRecords(program.commandsGroup("Read records:"));
+  addStore(program);
   addSidecar(program.commandsGroup("Serve other programs:"));
   return program.commandsGroup("Help:").helpCommand(true);
 }

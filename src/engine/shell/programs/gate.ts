@@ -6,10 +6,10 @@ import { programName } from "../rules.ts";
 import { literal, textOf, type Value } from "../value.ts";
 
 /** Its commands that only report. Any other, including one added later, is the operator's. */
-const REPORTS = "status pending log verify incident check help";
+const REPORTS = "status pending log verify incident outcomes check help";
 /** Behind a launcher any word may be the command, so there the operator's are known by name. */
 const OPERATOR_ACTS =
-  /^(?:approve|reject|revoke|pause|resume|clip|kill|restart|prune|checkpoint|credential|console|console-reader|watch|setup|serve|supervise|login|extension|demo-server|proxy|hook|init|pins|learn)$/;
+  /^(?:approve|reject|revoke|pause|resume|clip|kill|restart|prune|checkpoint|credential|console|console-reader|watch|setup|serve|supervise|login|extension|demo-server|proxy|hook|init|pins|learn|store|keygen|reconcile|always)$/;
 
 function refuse(effects: Effects, words: readonly Value[]): void {
   const part = effects.show(
