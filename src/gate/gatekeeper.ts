@@ -1,9 +1,12 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
+import type { Decision } from "../base/decision.ts";
 import { messageOf } from "../base/errors.ts";
 import { type Entry, type Settlement, settle } from "../ledger/admission.ts";
+import { gateRow } from "../ledger/chain.ts";
 import { Ledger } from "../ledger/ledger.ts";
 import type { PolicyOrigin } from "../ledger/tables.ts";
 import { type Resolver, systemResolver } from "./dns.ts";
+import { failure } from "./failures.ts";
 import { stateFolder } from "./home.ts";
 import { LivePolicy } from "./live-policy.ts";
 import type { News, Notifier } from "./notify/notifier.ts";
@@ -15,6 +18,21 @@ export interface GatekeeperOptions {
   home?: string | undefined;
   resolver?: Resolver | undefined;
   clock?: (() => number) | undefined;
+}
+
+/** A decision that this process has reached. A held call has one for its ask, and another for each new judgement. */
+export interface Decided {
+  /** The run's id. */
+  run: string;
+  /** Masked and cut short, as its record shows it. */
+  shown: Entry["shown"];
+  decision: Decision;
+  /** Its record's number in the run's chain. A denial for `store_unavailable` has no record. */
+  seq?: number | undefined;
+  /** When the call arrived, by the ledger's clock. */
+  arrivedAt: number;
+  /** Milliseconds from the engine's judgement to the end of the commit, with fractions. */
+  took: number;
 }
 
 interface Waiting {
@@ -31,6 +49,7 @@ export class Gatekeeper {
   readonly watcher: Watcher;
   readonly outcomes: Outcomes;
   private readonly policies = new Map<string, LivePolicy>();
+  private readonly listeners: ((decided: Decided) => void)[] = [];
   private queue: Waiting[] = [];
   private notifier: Promise<Notifier | undefined> | undefined;
 
@@ -59,9 +78,21 @@ export class Gatekeeper {
 
   /** Calls that are ready in the same turn share one commit. */
   settle(entry: Entry): Promise<Settlement | undefined> {
-    return new Promise((resolve, reject) => {
+    const settling = new Promise<Settlement | undefined>((resolve, reject) => {
       if (this.queue.push({ entry, resolve, reject }) === 1) void Promise.resolve().then(this.commit);
     });
+    if (this.listeners.length > 0) this.tellListeners(entry, settling);
+    return settling;
+  }
+
+  /** The listener runs in the asynchronous context of the call's `admit`, before that returns. It must not throw. */
+  onDecision(listener: (decided: Decided) => void): void {
+    this.listeners.push(listener);
+  }
+
+  /** Rejects with `store_unavailable` if a call could not be settled now. */
+  async assertReady(): Promise<void> {
+    await this.ledger.transact(gateRow);
   }
 
   /** Tells people of a new request, in the background. Most processes never need the code for it. */
@@ -78,6 +109,18 @@ export class Gatekeeper {
     await this.outcomes.flush();
     await (await this.notifier)?.close();
     await this.ledger.store.close();
+  }
+
+  private tellListeners({ run, shown, arrivedAt }: Entry, settling: Promise<Settlement | undefined>): void {
+    const started = performance.now();
+    const tell = (decision: Decision, seq?: number) => {
+      const decided = { run, shown, decision, seq, arrivedAt, took: performance.now() - started };
+      for (const listener of this.listeners) listener(decided);
+    };
+    settling.then(
+      (settlement) => settlement && tell(settlement.decision, settlement.seq),
+      (error) => tell(failure(error)),
+    );
   }
 
   private readonly commit = async (): Promise<void> => {

@@ -1,5 +1,5 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { SqliteStore } from "../stores/sqlite/store.ts";
+import { openStore } from "../stores/open.ts";
 import type { RecordQuery, Store, StoredRecord } from "../stores/store.ts";
 import { DamageError, enact, GATE, gateRow, newId } from "./chain.ts";
 import type { Tables, Tx, View } from "./tables.ts";
@@ -18,8 +18,8 @@ export class Ledger {
     this.clock = clock;
   }
 
-  static async open(folder: string, clock: () => number = Date.now): Promise<Ledger> {
-    const ledger = new Ledger(new SqliteStore(folder), clock);
+  static async open(place: string, clock: () => number = Date.now): Promise<Ledger> {
+    const ledger = new Ledger(await openStore(place), clock);
     try {
       if ((await ledger.store.revision()) === 0) await ledger.transact(found);
       await ledger.read(gateRow);

@@ -45,6 +45,18 @@ export interface RecordQuery {
   mentioning?: string | undefined;
 }
 
+export interface StoredRow {
+  kind: string;
+  key: string;
+  /** Empty if it was put with none. */
+  owner: string;
+  /** JSON text. */
+  body: string;
+}
+
+/** A piece of a store's contents. Rows come first, in the order of first putting, and then records, by position. */
+export type Portion = { rows: StoredRow[] } | { records: StoredRecord[] };
+
 /**
  * Loads and commits; it knows none of the ledger's rules. A rule is a synchronous function that acts only through
  * its argument, so a store may interrupt it and run it again: against a cache, after a load, or after a conflict.
@@ -58,6 +70,10 @@ export interface Store<Tables> {
   lastPosition(): Promise<number>;
   /** Records in order of position. */
   records(query: RecordQuery): Promise<StoredRecord[]>;
+  /** Everything, as it stood at one moment. Writers carry on meanwhile. */
+  dump(): AsyncGenerator<Portion>;
+  /** Fills a store that has never been written, with all of a dump or none of it. Any other store is `refused`. */
+  load(portions: AsyncIterable<Portion>): Promise<void>;
   /** What the store's own consistency check finds wrong. */
   faults(): Promise<string[]>;
   /** What to tell the operator when the ledger finds this store's contents damaged. */

@@ -140,6 +140,36 @@ export function storeContract(connectTwice) {
     expect(await b.faults()).toEqual([]);
   });
 
+  test("a dump is of one moment, and loads whole into an empty store only", async () => {
+    const [[a, b], [copy, other]] = [await connectTwice(), await connectTwice()];
+    await a.transact((tx) => {
+      for (const [key, owner] of ["zx", "ay", "mx"]) tx.put("kind", key, `${key}\0\ud800`, owner);
+      for (let n = 0; n < 2500; n++) appendNext("cd"[n % 2])(tx);
+    });
+    await a.transact((tx) => tx.removeRecordsThrough(3));
+    const contents = async (store) => [
+      await store.read((view) => [view.list("kind"), view.list("kind", "x"), view.head("c").seq, view.record("d", 9)]),
+      await store.records(everything),
+    ];
+    const before = await contents(a);
+    async function* disturbed(failure) {
+      for await (const portion of a.dump()) {
+        yield portion;
+        if (failure && "records" in portion) throw failure;
+        if (!failure) await b.transact((tx) => [appendNext("c")(tx), tx.put("kind", "late", 1)]);
+      }
+    }
+    const failure = new Error("The source broke.");
+    await expect(copy.load(disturbed(failure))).rejects.toBe(failure);
+    expect([await other.revision(), await other.lastPosition()]).toEqual([0, 0]);
+    await copy.load(disturbed());
+    expect(await contents(other)).toEqual(before);
+    expect(await other.revision()).not.toBe(0);
+    await expect(copy.load(a.dump())).rejects.toMatchObject({ code: "refused" });
+    await other.transact(appendNext("c"));
+    expect((await copy.records(everything)).at(-1)).toMatchObject({ chain: "c", seq: 1251 });
+  });
+
   test("a closed store refuses everything, and leaves the other alone", async () => {
     const [a, b] = await connectTwice();
     await a.transact(appendNext("c"));

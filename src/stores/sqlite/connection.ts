@@ -56,9 +56,13 @@ export class Connection {
       this.exec("COMMIT");
       return result;
     } catch (error) {
-      if (this.sqlite.databaseInTransaction(this.database)) this.exec("ROLLBACK");
+      this.rollBack();
       throw error;
     }
+  }
+
+  rollBack(): void {
+    if (this.sqlite.databaseInTransaction(this.database)) this.exec("ROLLBACK");
   }
 
   /** libsql keeps the files open until the prepared statements have been collected. */

@@ -23,7 +23,7 @@ const uptime = () => process.uptime() * 1000;
 export class LedgerFile {
   readonly connection: Connection;
   private readonly folder: string;
-  private readonly path: string;
+  readonly path: string;
   private readonly migrations: readonly string[];
   private readonly log: number;
   private readonly index: number | undefined;

@@ -1,8 +1,9 @@
 import { GatelatchError } from "../../base/errors.ts";
-import type { ChainedRecord, Reader, RecordQuery, Store, StoredRecord, Transaction } from "../store.ts";
+import type { ChainedRecord, Portion, Reader, RecordQuery, Store, StoredRecord, Transaction } from "../store.ts";
 import { Cache, CachedTransaction } from "./cache.ts";
 import { text, type Value } from "./connection.ts";
 import { LedgerFile } from "./file.ts";
+import { RECORDS, type RecordRow, recordOf } from "./records.ts";
 import { SqlTransaction } from "./transaction.ts";
 
 const MAX_ROWS_IN_STATEMENT = 128;
@@ -19,14 +20,6 @@ function appendStatement(count: number): string {
     "INSERT INTO records VALUES (?, (SELECT ? FROM revision WHERE number = ?), ?, ?, ?)" +
     ", (NULL, ?, ?, ?, ?)".repeat(count - 1);
   return appendStatements[count];
-}
-
-/** The three texts come as one, because libsql takes far longer over each column than over its length. */
-type RecordRow = [position: number, seq: number, texts: string];
-
-function recordOf([position, seq, texts]: RecordRow): StoredRecord {
-  const [chain = "", hash = ""] = texts.split("\n", 2);
-  return { position, chain, seq, hash, body: texts.slice(chain.length + hash.length + 2) };
 }
 
 /** One SQLite file, shared by any number of processes. No lock is ever held across an `await`. */
@@ -80,9 +73,18 @@ export class SqliteStore<Tables> implements Store<Tables> {
       conditions.push("chain IN (SELECT value FROM json_each(?))");
       values.push(JSON.stringify(chains));
     }
-    const sql = `SELECT position, seq + 0, ${text("chain || char(10) || hash || char(10) || body")} FROM records
-                 WHERE ${conditions.join(" AND ")} ORDER BY position LIMIT ?`;
+    const sql = `${RECORDS} WHERE ${conditions.join(" AND ")} ORDER BY position LIMIT ?`;
     return this.query(() => this.file.connection.all<RecordRow>(sql, [...values, limit]).map(recordOf));
+  }
+
+  async *dump(): AsyncGenerator<Portion> {
+    this.assertUsable();
+    yield* (await import("./transfer.ts")).dump(this.file);
+  }
+
+  async load(portions: AsyncIterable<Portion>): Promise<void> {
+    this.assertUsable();
+    await (await import("./transfer.ts")).load(this.file, portions);
   }
 
   async faults(): Promise<string[]> {
