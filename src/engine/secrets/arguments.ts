@@ -2,11 +2,11 @@
 import { ExactNumber } from "../../base/json/value.ts";
 import type { Field } from "../fields.ts";
 import { isLocation } from "./literals.ts";
-import { kindOfName, MAX_NAME, type NameKind } from "./names.ts";
-import { KEY_HEADING, readKeyBody } from "./private-keys.ts";
+import { kindOfName, LABELS, MAX_NAME, type NameKind } from "./names.ts";
+import { KEY_HEADING, MIN_KEY_LINE, readKeyBody } from "./private-keys.ts";
 import { findSensitive, MAX_PLACES, merge, unscanned } from "./scan.ts";
 import type { Allowance, Sensitive } from "./secret.ts";
-import { detectorOf, isGenerated, judgeCredential, SCHEMES } from "./values.ts";
+import { detectorOf, isGenerated, judgeCredential, WITH_SCHEME } from "./values.ts";
 
 export interface SensitiveField {
   field: Field;
@@ -63,8 +63,6 @@ function readName(key: string, allowance: Allowance): Name {
   return name;
 }
 
-const LABELS = ["name", "key", "Name", "Key", "header", "label", "element"];
-
 /** The name that something beside a string gives it: `{ name, value }`, `[name, value]` or `["--name", value]`. */
 function kindFromNeighbours(field: Field, previous: Field | undefined, allowance: Allowance): NameKind | undefined {
   const { name, holder, parent } = field;
@@ -85,8 +83,6 @@ function kindFromNeighbours(field: Field, previous: Field | undefined, allowance
   }
   return parent && parent.name.length <= MAX_NAME ? readName(parent.name, allowance).kind : undefined;
 }
-
-const WITH_SCHEME = new RegExp(String.raw`^((${SCHEMES}) {1,4})([\w+/.~%|:-]+={0,2})\s{0,4}$`, "i");
 
 function inString(field: Field, value: string, kind: NameKind | undefined, allowance: Allowance): readonly Sensitive[] {
   const { role } = field;
@@ -124,8 +120,6 @@ function couldBeSecret(value: string, kind: NameKind, name: string): boolean {
 function whole(value: string, detector: string, blocks: boolean): Sensitive {
   return { start: 0, end: value.length, detector, blocks };
 }
-
-const MIN_KEY_LINE = 24;
 
 function withKeyLine(line: string, found: readonly Sensitive[]): Sensitive[] {
   const all = [...found];

@@ -2,7 +2,15 @@
 import { isLocation, isPasswordWord, isPlaceholder, isPublic, isReference, looksRandom } from "./literals.ts";
 import { kindOfName, kindOfParameter, MAX_NAME, type NameKind } from "./names.ts";
 import { type Allowance, matchAt, type Sensitive } from "./secret.ts";
-import { addLiteral, detectorOf, isGenerated, judgeCredential, MIN_GENERATED, SCHEMES } from "./values.ts";
+import {
+  addLiteral,
+  detectorOf,
+  isGenerated,
+  judgeCredential,
+  MIN_GENERATED,
+  MIN_PASSWORD,
+  SCHEMES,
+} from "./values.ts";
 
 const NAME = String.raw`([\w-]{1,${MAX_NAME}})`;
 const QUOTE = String.raw`\\{0,3}["'\x60“”‘’]`;
@@ -19,9 +27,6 @@ const BARE = /[!#-%*+\--:=?-[\]-_a-~\u00c0-\u024f]{1,128}/y;
 /** In an env or YAML file, a bare value runs to the end of its line, operators and all. */
 const REST_OF_LINE = /[!#-&(-+\--<>-[\]-_a-~]{12,128}(?<![;)>])(?=[\r\n]|$)/y;
 const COOKIE = /[\w.-]{1,64}=([\w+/.~%:=-]{1,4096})(?:; ?)?/dy;
-
-/** A password in a file or command is refused sooner than one in a login's own field. */
-const MIN_PASSWORD = 12;
 
 /** Reads what follows the `=`, `:` or space at `at`, if a secret-like name stands before it. Returns where to go on. */
 export function readAssignment(text: string, at: number, found: Sensitive[], allowance: Allowance): number {

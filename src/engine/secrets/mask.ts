@@ -2,12 +2,12 @@ import { isJsonObject, type Json, type JsonObject } from "../../base/json/value.
 import type { Role } from "../../policy/data.ts";
 import { type Field, listFields } from "../fields.ts";
 import { findSensitiveFields } from "./arguments.ts";
+import { withMarkers } from "./marker.ts";
 import { findSensitive } from "./scan.ts";
-import type { Secret } from "./secret.ts";
 
 /** The text with a marker in place of each secret. */
 export function maskText(text: string): string {
-  return replace(text, findSensitive(text));
+  return withMarkers(text, findSensitive(text));
 }
 
 /** A copy of the arguments that is fit to store and show. */
@@ -19,7 +19,7 @@ export function maskArguments(args: JsonObject, roles: ReadonlyMap<string, Role>
   let clashes = 1;
   for (const field of fields) {
     const { inKey = [], inValue = [] } = sensitive.get(field) ?? {};
-    let value = inValue.length > 0 ? replace(String(field.value), inValue) : field.value;
+    let value = inValue.length > 0 ? withMarkers(String(field.value), inValue) : field.value;
     if (Array.isArray(value) || isJsonObject(value)) {
       value = Array.isArray(value) ? [] : {};
       copies.set(field, value);
@@ -29,7 +29,7 @@ export function maskArguments(args: JsonObject, roles: ReadonlyMap<string, Role>
       holder.push(value);
       continue;
     }
-    const masked = replace(field.name, inKey);
+    const masked = withMarkers(field.name, inKey);
     let key = masked;
     while (inKey.length > 0 && (Object.hasOwn(holder, key) || Object.hasOwn(field.holder, key))) {
       key = `${masked} (${++clashes})`;
@@ -48,14 +48,4 @@ export function maskedValues(args: JsonObject, roles: ReadonlyMap<string, Role>)
     for (const { start, end } of inValue) values.add(String(field.value).slice(start, end));
   }
   return [...values].sort((a, b) => b.length - a.length);
-}
-
-function replace(text: string, secrets: readonly Secret[]): string {
-  let masked = "";
-  let at = 0;
-  for (const { start, end, detector } of secrets) {
-    masked += `${text.slice(at, start)}[gatelatch:masked ${detector}]`;
-    at = end;
-  }
-  return masked + text.slice(at);
 }

@@ -13,6 +13,9 @@ export const MAX_NAME = 96;
 /** How every secret-like name ends, for finding them in text. */
 export const NAME_ENDINGS = "key|token|secret|pass(?:word|wd|phrase|code)?|pwd|auth(?:orization)?|credentials?|cookie";
 
+/** The keys whose value names the `value` beside them. */
+export const LABELS = ["name", "key", "Name", "Key", "header", "label", "element"];
+
 const SUFFIX =
   /(?:_(?:\d+|v|prod|production|live|dev|staging|test|value|string|base|b|hex|confirm|confirmation|old|new)){1,3}$/;
 

@@ -15,6 +15,8 @@ const BASE64 = /=?(?:[A-Za-z\d+/]+|\\\/){1,64}={0,2}/y;
 /** What may follow a body's short last line: PGP's checksum, the closing line, or nothing. */
 const CLOSING = /=[A-Za-z\d+/]{4}|-{4,5} ?END|Private-MAC|$/y;
 
+/** A shorter item in a list of lines is neither a heading nor enough of a key to judge. */
+export const MIN_KEY_LINE = 24;
 const MIN_LINE = 16;
 const MIN_BODY = 32;
 

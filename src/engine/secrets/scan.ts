@@ -14,6 +14,11 @@ export function findSecrets(text: string): Secret[] {
     .map(({ start, end, detector }) => ({ start, end, detector }));
 }
 
+/** The secrets that are certain, however many places must be looked at. In order and without overlaps. */
+export function findCertain(text: string): Sensitive[] {
+  return findSensitive(text, { places: Infinity }).filter(({ blocks }) => blocks);
+}
+
 /** As `pwd=1234`. */
 const SHORTEST = 8;
 

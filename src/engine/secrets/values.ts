@@ -5,6 +5,8 @@ import type { Sensitive } from "./secret.ts";
 
 /** Shorter values are as likely to be a person's choice or a test's as a machine's. */
 export const MIN_GENERATED = 16;
+/** A password in a file or command is refused sooner than one in a login's own field. */
+export const MIN_PASSWORD = 12;
 
 /** Whether the value is a generated credential, as far as its name and shape can tell. */
 export function isGenerated(value: string, kind: NameKind, minimum = MIN_GENERATED): boolean {
@@ -19,6 +21,21 @@ export function detectorOf(kind: NameKind): string {
 
 /** The words that stand before a credential in an `Authorization` header. */
 export const SCHEMES = "Bearer|Basic|Token|Bot|Api-?Key|OAuth|SSWS";
+
+export const WITH_SCHEME = new RegExp(String.raw`^((${SCHEMES}) {1,4})([\w+/.~%|:-]+={0,2})\s{0,4}$`, "i");
+
+/** The certain secret that a whole value is, if it stands under a name of this kind. */
+export function judgeNamed(value: string, kind: NameKind): Sensitive | undefined {
+  const [, lead = "", scheme, token = ""] = WITH_SCHEME.exec(value) ?? [];
+  if (scheme) {
+    const credential = judgeCredential(scheme, token, lead.length);
+    return credential?.blocks ? credential : undefined;
+  }
+  const text = value.trim();
+  if (!isGenerated(text, kind, kind === "password" ? MIN_PASSWORD : MIN_GENERATED)) return undefined;
+  const start = value.indexOf(text);
+  return { start, end: start + text.length, detector: detectorOf(kind), blocks: true };
+}
 
 /** Judges what follows one of `SCHEMES`. */
 export function judgeCredential(scheme: string, value: string, start: number): Sensitive | undefined {
