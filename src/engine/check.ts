@@ -1,5 +1,7 @@
 import type { Call, Charge } from "../base/call.ts";
 import type { Finding } from "../base/decision.ts";
+import type { Labelled, Prerequisite } from "../base/labels.ts";
+import type { ListedSchema } from "../policy/json-schema/listed.ts";
 import type { Policy, ToolRule } from "../policy/policy.ts";
 import type { Field } from "./fields.ts";
 import type { DiskFacts, DiskNeeds } from "./paths/facts.ts";
@@ -18,14 +20,26 @@ export interface Facts {
   hosts?: Record<string, string[]>;
 }
 
+/** What is known of a tool from its server's list. */
+export interface Listed {
+  /** Its pinned input schema. */
+  schema?: ListedSchema | undefined;
+  /** It appeared after the server's tools were pinned, and has not been accepted since. */
+  late?: boolean | undefined;
+}
+
 /** One call under one policy, and what the checks have made of it so far. */
 export interface Subject {
   readonly call: Call;
   readonly policy: Policy;
   readonly tool: ToolRule;
+  readonly listed: Listed | undefined;
   readonly fields: readonly Field[];
   readonly findings: Finding[];
   readonly charges: Charge[];
+  readonly labels: Labelled[];
+  readonly needsEarlier: Prerequisite[];
+  readonly milestones: string[];
   readonly needs: Needs;
   /** Set when anything in the call must be masked before it is stored or shown. */
   holdsSecret: boolean;

@@ -1,10 +1,13 @@
 import type { Call, Charge } from "../base/call.ts";
 import { type Code, denial, type Finding } from "../base/decision.ts";
+import type { Labelled, Prerequisite } from "../base/labels.ts";
 import { isPlainWord } from "../base/text.ts";
 import type { Policy, ToolRule } from "../policy/policy.ts";
 import { checkArguments } from "./arguments.ts";
-import type { Check, Facts, Needs, Subject } from "./check.ts";
+import type { Check, Facts, Listed, Needs, Subject } from "./check.ts";
 import { listFields } from "./fields.ts";
+import { checkHistory } from "./history.ts";
+import { checkListed } from "./listed.ts";
 import { checkDestinations } from "./network/check.ts";
 import { checkPaths } from "./paths/check.ts";
 import { presentFindings } from "./present.ts";
@@ -18,6 +21,8 @@ import { checkTool } from "./tools.ts";
 const CHECKS: readonly Check[] = [
   checkTool,
   checkArguments,
+  checkListed,
+  checkHistory,
   checkRules,
   checkSpend,
   checkSecrets,
@@ -33,6 +38,12 @@ const MIN_SECRET_IN_HOST = 16;
 export interface Judgement {
   findings: Finding[];
   charges: Charge[];
+  /** What the call takes in or sends, each label once. Absent if there is none, or the policy has `flows: off`. */
+  labels?: Labelled[];
+  /** What must have succeeded before it. Absent if nothing must. */
+  needsEarlier?: Prerequisite[];
+  /** What it reaches if it succeeds, of the milestones that some `after` names. Absent if there is none. */
+  milestones?: string[];
 }
 
 /** The first step of judging a call: what it is, and which facts are needed to finish. */
@@ -40,10 +51,23 @@ export class Inspection {
   private readonly subject: Subject;
   private readonly finishers: ((facts: Facts) => void)[] = [];
 
-  constructor(policy: Policy, call: Call) {
+  constructor(policy: Policy, call: Call, listed?: Listed) {
     const tool = call.builtIn ? policy.builtInRule : policy.toolRule(call.server, call.tool);
     const fields = listFields(call.args, tool.roles);
-    this.subject = { call, policy, tool, fields, findings: [], charges: [], needs: {}, holdsSecret: false };
+    this.subject = {
+      call,
+      policy,
+      tool,
+      listed,
+      fields,
+      findings: [],
+      charges: [],
+      labels: [],
+      needsEarlier: [],
+      milestones: [],
+      needs: {},
+      holdsSecret: false,
+    };
     const unfit = nameProblem(call);
     if (unfit) this.subject.findings.push(unfit);
     for (const check of CHECKS) {
@@ -85,8 +109,15 @@ export class Inspection {
   /** The second step, taken once. */
   judge(facts: Facts): Judgement {
     for (const finish of this.finishers) finish(facts);
-    const { findings, charges } = this.subject;
-    return { findings: findings.length === 0 ? findings : presentFindings(this.subject), charges };
+    const { policy, findings, charges, labels, needsEarlier, milestones } = this.subject;
+    const judgement: Judgement = {
+      findings: findings.length === 0 ? findings : presentFindings(this.subject),
+      charges,
+    };
+    if (labels.length > 0 && policy.data.flows.value !== "off") judgement.labels = labels;
+    if (needsEarlier.length > 0) judgement.needsEarlier = needsEarlier;
+    if (milestones.length > 0) judgement.milestones = milestones;
+    return judgement;
   }
 
   /** A secret that waits for a person must not leave in a look-up first. Its host is then refused as unresolved. */
@@ -103,8 +134,8 @@ export class Inspection {
   }
 }
 
-export function inspect(policy: Policy, call: Call): Inspection {
-  return new Inspection(policy, call);
+export function inspect(policy: Policy, call: Call, listed?: Listed): Inspection {
+  return new Inspection(policy, call, listed);
 }
 
 export const MAX_TOOL_NAME = 512;

@@ -2,6 +2,7 @@ import { BUILT_IN } from "../base/decision.ts";
 import { compileArguments } from "./arguments.ts";
 import { compileConditions } from "./conditions.ts";
 import type { PolicyData, ToolData } from "./data.ts";
+import { toolMilestones } from "./milestones.ts";
 import { compileNetwork } from "./network.ts";
 import { compilePaths, type Project } from "./paths.ts";
 import type { Policy, ToolRule } from "./policy.ts";
@@ -19,13 +20,14 @@ export async function compilePolicy(data: PolicyData, projects?: readonly Projec
     data.tools.flatMap((tools, layer) => tools.map((tool) => compileEntry(tool, layer))),
   );
   const matching = indexEntries(entries);
+  const reachedBy = toolMilestones(data);
   return {
     data,
     namesServers: entries.find(({ key }) => key.server !== "*")?.data.rule,
     paths: compilePaths(data.paths, projects),
     network: await compileNetwork(data.network),
-    shell: await compileShell(data.shell, data.tools.flat()),
-    toolRule: remembering((server, tool) => combine(matching(server, tool), data)),
+    shell: await compileShell(data),
+    toolRule: remembering((server, tool) => combine(matching(server, tool), data, reachedBy(server, tool))),
     builtInRule: { ...combine([], data), action: { value: "allow", rule: BUILT_IN }, readonly: true },
   };
 }

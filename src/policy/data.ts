@@ -1,6 +1,7 @@
 import type { ApprovalLimits, Call, Period, RunLimits } from "../base/call.ts";
 import type { Code, Verdict } from "../base/decision.ts";
 import type { JsonObject } from "../base/json/value.ts";
+import type { Label } from "../base/labels.ts";
 import type { NotifyData } from "./notify.ts";
 
 export const ROLES = [
@@ -21,6 +22,10 @@ export type Role = (typeof ROLES)[number];
 /** From the loosest to the strictest. */
 export const SECRET_ACTIONS = ["off", "ask", "deny"] as const;
 export type SecretAction = (typeof SECRET_ACTIONS)[number];
+
+/** From the loosest to the strictest. */
+export const FLOW_ACTIONS = ["off", "ask", "deny"] as const;
+export type FlowAction = (typeof FLOW_ACTIONS)[number];
 
 /** The text of one policy file. */
 export interface PolicySource {
@@ -44,6 +49,17 @@ export interface PathEntry extends Placed<string> {
   folder: string;
 }
 
+/** An item of an `after`: a tool's key or a command, as typed. */
+export interface MilestoneData extends PathEntry {
+  kind: "tool" | "shell";
+}
+
+/** A read-only tool of the same server, whose result is the context of a call. */
+export interface Observer {
+  tool: string;
+  args: JsonObject;
+}
+
 export interface PathsData {
   /** Whether any file has `read` or `write`, even an empty list. If not, there are no roots. */
   rooted: boolean;
@@ -54,6 +70,8 @@ export interface PathsData {
   deny: PathEntry[];
   /** Writing to these asks. */
   ask: PathEntry[];
+  /** Reading these takes in `private` or `untrusted` material, and writing them is `outbound`. */
+  labels: Record<Label, PathEntry[]>;
   base?: PathEntry;
   /** What a read outside the roots gets. Default: deny. */
   outside?: Placed<"ask" | "deny">;
@@ -67,6 +85,8 @@ export interface ShellData extends Record<Verdict, PathEntry[]> {
   /** Whether programs that only read and edit the files that they are given need no entry. */
   routine: boolean;
   loopback: Placed<"ask" | "deny"> | undefined;
+  labels: Record<Label, PathEntry[]>;
+  after: { command: PathEntry; needs: MilestoneData[] }[];
 }
 
 export interface NetworkData {
@@ -111,6 +131,11 @@ export interface ToolData {
   scheme?: "https" | "http";
   /** `ask` puts a loopback destination to a person in place of refusing it. */
   loopback?: Placed<"ask" | "deny">;
+  labels?: Placed<Label>[];
+  after?: MilestoneData[];
+  /** The fields of its results in which secrets are left as they are. */
+  unmasked?: string[];
+  observe?: Placed<Observer>;
   roles: Record<string, Role>;
   args?: Placed<ArgumentData[]>;
   rules: ConditionData[];
@@ -146,6 +171,10 @@ export interface PolicyData {
   network: NetworkData;
   shell: ShellData;
   secrets: Placed<SecretAction>;
+  pins: Placed<"on" | "off">;
+  results: Placed<"mask" | "off">;
+  /** What an outbound call gets once private and untrusted material have both been taken in. */
+  flows: Placed<FlowAction>;
   budgets: Record<string, BudgetData>;
   run: RunLimits;
   approvals: ApprovalLimits;

@@ -1,5 +1,9 @@
+import { LABELS } from "../base/labels.ts";
 import type { PathEntry, PathsData } from "./data.ts";
 import { compileGlob, expandBraces, type Glob, MAX_ALTERNATIVES } from "./glob.ts";
+
+export const PATH_LISTS = ["read", "write", "deny", "ask", ...LABELS] as const;
+export type PathList = (typeof PATH_LISTS)[number];
 
 /** One entry of `read`, `write` or `deny`: a place to find on the disk, and a pattern for what lies below it. */
 export interface PathRule {
@@ -139,7 +143,7 @@ const UNSUPPORTED: readonly (readonly [RegExp, string])[] = [
 ];
 
 /** Why an entry cannot be used and how to put it right, or undefined if it is sound. */
-export function pathEntryProblem(list: "read" | "write" | "deny" | "ask" | "base", text: string): string | undefined {
+export function pathEntryProblem(list: PathList | "base", text: string): string | undefined {
   if (!text.isWellFormed()) return "It is not valid Unicode. Type it again.";
   if (text.includes("/") && /\\[ *?[\]{}()!]/.test(text)) {
     return "A backslash separates names and escapes nothing. Use `/` throughout, and `?` for a special character.";

@@ -1,7 +1,9 @@
 import type { Verdict } from "../base/decision.ts";
+import type { Labelled } from "../base/labels.ts";
 import type { ArgumentList } from "./arguments.ts";
 import type { Condition, Spend } from "./conditions.ts";
-import type { Placed, PolicyData, Role, SecretAction } from "./data.ts";
+import type { MilestoneData, Placed, PolicyData, Role, SecretAction } from "./data.ts";
+import type { Handling } from "./handling.ts";
 import type { NetworkRules } from "./network.ts";
 import type { PathRules } from "./paths.ts";
 import type { ShellRules } from "./shell.ts";
@@ -11,6 +13,8 @@ export interface ToolRule {
   action: Placed<Verdict>;
   /** The entry whose action applies; absent when it is the policy's `default`. */
   pattern: string | undefined;
+  /** That entry names this very tool, and is not a pattern. */
+  isNamed: boolean;
   readonly: boolean;
   /** Absent when the policy does not say. */
   recursive: boolean | undefined;
@@ -25,6 +29,12 @@ export interface ToolRule {
   args: readonly ArgumentList[];
   rules: readonly Condition[];
   spend: readonly Spend[];
+  /** Each label once. */
+  labels: readonly Labelled[];
+  after: readonly MilestoneData[];
+  /** What a successful call reaches, of the milestones that some `after` names. */
+  milestones: readonly string[];
+  handling: Handling;
 }
 
 /** A policy that is ready to judge calls. */

@@ -1,8 +1,10 @@
 import type { ParsedScript } from "unbash";
 import type { Verdict } from "../base/decision.ts";
-import type { Placed, ShellData, ToolData } from "./data.ts";
+import { LABELS, type Label } from "../base/labels.ts";
+import type { MilestoneData, PathEntry, Placed, PolicyData, ShellData, ToolData } from "./data.ts";
+import { milestoneId, milestonesIn } from "./milestones.ts";
 
-/** One entry of `shell.allow`, `ask` or `deny`. */
+/** A command as a policy names it, as in `shell.allow`. */
 export interface CommandRule {
   program: string;
   words: string[];
@@ -16,6 +18,10 @@ export interface ShellRules extends Record<Verdict, CommandRule[]> {
   default: Placed<Verdict>;
   routine: boolean;
   loopback: ShellData["loopback"];
+  labels: (CommandRule & { label: Label })[];
+  after: (CommandRule & { needs: MilestoneData[] })[];
+  /** The commands that some `after` names. */
+  milestones: (CommandRule & { milestone: string })[];
   /** Absent unless some tool has a field with the role `shell`. */
   parse: ((source: string) => ParsedScript) | undefined;
 }
@@ -23,14 +29,26 @@ export interface ShellRules extends Record<Verdict, CommandRule[]> {
 const WORD = /(?:[^\s'"]|'[^']*'|"[^"]*")+/g;
 const QUOTED = /'([^']*)'|"([^"]*)"/g;
 
-export async function compileShell(data: ShellData, tools: readonly ToolData[]): Promise<ShellRules> {
-  const compile = (list: Verdict) =>
-    data[list].map(({ value, rule, folder }): CommandRule => {
-      const [program = "", ...words] = (value.match(WORD) ?? []).map((word) => word.replace(QUOTED, "$1$2"));
-      return { program, words, text: value.trim(), rule, folder };
-    });
-  const parse = tools.some(takesCommands) ? (await import("unbash")).parse : undefined;
-  return { ...data, allow: compile("allow"), ask: compile("ask"), deny: compile("deny"), parse };
+export async function compileShell(policy: PolicyData): Promise<ShellRules> {
+  const { shell: data, tools } = policy;
+  const compile = (list: Verdict) => data[list].map(compileCommand);
+  return {
+    ...data,
+    allow: compile("allow"),
+    ask: compile("ask"),
+    deny: compile("deny"),
+    labels: LABELS.flatMap((label) => data.labels[label].map((entry) => ({ ...compileCommand(entry), label }))),
+    after: data.after.map(({ command, needs }) => ({ ...compileCommand(command), needs })),
+    milestones: milestonesIn(policy)
+      .filter(({ kind }) => kind === "shell")
+      .map((entry) => ({ ...compileCommand(entry), milestone: milestoneId(entry) })),
+    parse: tools.flat().some(takesCommands) ? (await import("unbash")).parse : undefined,
+  };
+}
+
+function compileCommand({ value, rule, folder }: PathEntry): CommandRule {
+  const [program = "", ...words] = (value.match(WORD) ?? []).map((word) => word.replace(QUOTED, "$1$2"));
+  return { program, words, text: value.trim(), rule, folder };
 }
 
 function takesCommands({ roles, args }: ToolData): boolean {

@@ -1,3 +1,4 @@
+import { visible } from "../base/text.ts";
 import { wildcard } from "./wildcard.ts";
 
 /**
@@ -52,4 +53,18 @@ export class ToolKey {
 interface Tests {
   parts(server: string, tool: string): boolean;
   whole(text: string): boolean;
+}
+
+/** A key that could never match what its author had in mind would leave a denial without effect. */
+export function toolKeyProblem(pattern: string): string | undefined {
+  if (pattern === "" || pattern.startsWith("/") || pattern.endsWith("/")) {
+    return "A tool's key is NAME or SERVER/NAME, and neither part can be empty. For all of a server's tools, use `SERVER/*`.";
+  }
+  if (visible(pattern) !== pattern || /^ | $| \/|\/ /.test(pattern)) {
+    return "This name has a stray space or an invisible character, so it would match no tool. Retype it.";
+  }
+  if (/[,|?^$[\]{}]/.test(pattern)) {
+    return "A tool's key is one name, and `*` is its only wildcard. Give each tool an entry, and use `*` for any of `,|?^$[]{}`.";
+  }
+  return undefined;
 }

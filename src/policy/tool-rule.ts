@@ -1,6 +1,7 @@
 import type { Call } from "../base/call.ts";
 import { compareDecimals } from "../base/decimal.ts";
 import { VERDICTS, type Verdict } from "../base/decision.ts";
+import { LABELS, type Labelled } from "../base/labels.ts";
 import type { ArgumentList } from "./arguments.ts";
 import type { Condition, Spend } from "./conditions.ts";
 import { type Placed, type PolicyData, type Role, SECRET_ACTIONS, type SecretAction, type ToolData } from "./data.ts";
@@ -48,7 +49,7 @@ const byValue =
     inOrder(order)(a.value, b.value);
 
 /** Everything that the matching entries say about one tool. */
-export function combine(matches: readonly Match[], policy: PolicyData): ToolRule {
+export function combine(matches: readonly Match[], policy: PolicyData, milestones: readonly string[] = []): ToolRule {
   const all = matches.map(({ entry }) => entry);
   // An entry that only nearly fits adds its constraints, and none of the settings that could loosen a check.
   const full = matches.filter(({ fit }) => fit === "full").map(({ entry }) => entry);
@@ -76,9 +77,11 @@ export function combine(matches: readonly Match[], policy: PolicyData): ToolRule
   }
   const budgets = new Set(all.flatMap(({ data }) => data.spend.map(({ budget }) => budget)));
   const decider = decidingEntry(matches, policy);
+  const [exempt = [], ...alsoExempt] = standing(full, ({ data }) => data.unmasked);
   return {
     action: decider?.action ? { value: decider.action, rule: decider.rule } : policy.default,
     pattern: decider?.pattern,
+    isNamed: full.some(({ data, key }) => data === decider && key.isExact),
     readonly: settle(({ data }) => data.readonly, inOrder([true, false])) ?? false,
     recursive: settle(({ data }) => data.recursive, inOrder([false, true])),
     secrets: settle(({ data }) => data.secrets, byValue(SECRET_ACTIONS)) ?? policy.secrets,
@@ -91,7 +94,24 @@ export function combine(matches: readonly Match[], policy: PolicyData): ToolRule
     spend: [...budgets]
       .sort()
       .map((name) => standing(all, ({ spend }) => spend.find(({ budget }) => budget === name)).reduce(largest)),
+    labels: labelsOf(all),
+    after: all.flatMap(({ data }) => data.after ?? []),
+    milestones,
+    handling: {
+      // While a policy only observes, nothing would stop the mask from being written over the real value.
+      mask: policy.results.value === "mask" && policy.mode === "enforce",
+      unmasked: exempt.filter((field) => alsoExempt.every((others) => others.includes(field))),
+      observe: standing(all, ({ data }) => data.observe)[0]?.value,
+    },
   };
+}
+
+function labelsOf(entries: readonly Entry[]): Labelled[] {
+  const given = entries.flatMap(({ data }) => data.labels ?? []);
+  return LABELS.flatMap((label) => {
+    const rule = given.find(({ value }) => value === label)?.rule;
+    return rule === undefined ? [] : { label, field: "tool", rule };
+  });
 }
 
 /** The entry whose action applies, or undefined if the policy's default does. */

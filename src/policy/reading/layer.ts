@@ -1,16 +1,27 @@
 import type { Renewal } from "../../base/call.ts";
 import { VERDICTS, type Verdict } from "../../base/decision.ts";
 import { parseDuration } from "../../base/duration.ts";
-import type { BudgetData, ExampleData, NetworkData, PathEntry, Placed, PolicyData, ToolData } from "../data.ts";
+import { LABELS, type Label } from "../../base/labels.ts";
+import type {
+  BudgetData,
+  ExampleData,
+  NetworkData,
+  PathEntry,
+  Placed,
+  PolicyData,
+  ShellData,
+  ToolData,
+} from "../data.ts";
 import { hostEntryProblem } from "../network.ts";
 import type { NotifyData } from "../notify.ts";
-import { pathEntryProblem } from "../paths.ts";
+import { PATH_LISTS, type PathList, pathEntryProblem } from "../paths.ts";
 import { commandEntryProblem } from "../shell.ts";
+import { readMilestones } from "./milestones.ts";
 import { readNotify } from "./notify.ts";
 import type { ExampleEntry, PolicyFile } from "./schema.ts";
 import type { Spot } from "./spot.ts";
 import { readTool } from "./tools.ts";
-import { readDecimal, readObject, readSecrets } from "./values.ts";
+import { readDecimal, readEntry, readObject, readSwitch } from "./values.ts";
 import { BARE_TILDE } from "./wording.ts";
 
 /** The settings that have one value. Each is absent if the file does not give it. */
@@ -18,6 +29,9 @@ export interface Settings {
   mode?: PolicyData["mode"];
   default?: PolicyData["default"];
   secrets?: PolicyData["secrets"];
+  pins?: PolicyData["pins"];
+  results?: PolicyData["results"];
+  flows?: PolicyData["flows"];
   base?: PathEntry;
   outside?: PolicyData["paths"]["outside"];
   unrooted?: PolicyData["paths"]["unrooted"];
@@ -40,8 +54,9 @@ export interface Layer {
   extended: Layer[];
   settings: Settings;
   tools: ToolData[];
-  paths: Partial<Record<"read" | "write" | "deny" | "ask", PathEntry[]>>;
-  shell: Partial<Record<Verdict, PathEntry[]>>;
+  paths: Partial<Record<PathList, PathEntry[]>>;
+  shell: Partial<Record<Verdict | Label, PathEntry[]>>;
+  after: ShellData["after"];
   network: Partial<Record<keyof NetworkData, Placed<Placed<string>[]>>>;
   budgets: Map<string, BudgetData>;
   notify: NotifyData;
@@ -60,6 +75,7 @@ export async function readLayer(root: Spot<PolicyFile>, extended: Layer[]): Prom
     tools: await Promise.all((root.get("tools")?.members() ?? []).map(([key, entry]) => readTool(key, entry))),
     paths: readPaths(root),
     shell: readCommands(root),
+    after: readOrder(root),
     network: await readNetwork(root),
     budgets: new Map(budgets),
     notify: readNotify(root),
@@ -70,12 +86,16 @@ export async function readLayer(root: Spot<PolicyFile>, extended: Layer[]): Prom
 function readSettings(root: Spot<PolicyFile>): Settings {
   const [run, approvals] = [root.get("run"), root.get("approvals")];
   const base = root.get("paths")?.get("base");
+  const pins = root.get("pins");
   const halt = run?.get("halt");
   const halts = halt?.scalar === undefined;
   return {
     mode: root.get("mode")?.scalar,
     default: root.get("default")?.placed,
-    secrets: readSecrets(root.get("secrets")),
+    secrets: readSwitch(root.get("secrets")),
+    pins: pins && { value: pins.scalar === "on" || pins.scalar === true ? "on" : "off", rule: pins.rule },
+    results: readSwitch(root.get("results")),
+    flows: readSwitch(root.get("flows")),
     base: base && readPath("base", base),
     outside: root.get("paths")?.get("outside")?.placed,
     unrooted: root.get("paths")?.get("unrooted")?.placed,
@@ -101,14 +121,14 @@ function readLifetime(spot: Spot<string | 0> | undefined, advice: string): numbe
   return milliseconds;
 }
 
-function readPath(list: "read" | "write" | "deny" | "ask" | "base", entry: Spot<string>): PathEntry {
+function readPath(list: PathList | "base", entry: Spot<string>): PathEntry {
   entry.report(pathEntryProblem(list, entry.scalar));
-  return { ...entry.placed, folder: entry.reading.source.folder };
+  return readEntry(entry);
 }
 
 function readPaths(root: Spot<PolicyFile>): Layer["paths"] {
   const paths: Layer["paths"] = {};
-  for (const list of ["read", "write", "deny", "ask"] as const) {
+  for (const list of PATH_LISTS) {
     const spot = root.get("paths")?.get(list);
     if (spot?.node.content === null && spot.node.text === "~") spot.report(BARE_TILDE);
     paths[list] = spot?.items().map((entry) => readPath(list, entry));
@@ -118,12 +138,23 @@ function readPaths(root: Spot<PolicyFile>): Layer["paths"] {
 
 function readCommands(root: Spot<PolicyFile>): Layer["shell"] {
   const shell: Layer["shell"] = {};
-  for (const list of VERDICTS) {
-    const entries = root.get("shell")?.get(list)?.items() ?? [];
-    for (const entry of entries) entry.report(commandEntryProblem(entry.scalar));
-    shell[list] = entries.map((entry) => ({ ...entry.placed, folder: entry.reading.source.folder }));
-  }
+  const section = root.get("shell");
+  for (const list of VERDICTS) shell[list] = section?.get(list)?.items().map(readCommand);
+  for (const label of LABELS) shell[label] = section?.get("labels")?.get(label)?.items().map(readCommand);
   return shell;
+}
+
+function readCommand(entry: Spot<string>): PathEntry {
+  entry.report(commandEntryProblem(entry.scalar));
+  return readEntry(entry);
+}
+
+function readOrder(root: Spot<PolicyFile>): ShellData["after"] {
+  return (root.get("shell")?.get("after")?.members() ?? []).map(([value, needs]) => {
+    needs.reportKey(commandEntryProblem(value));
+    const command = { value, rule: needs.rule, folder: root.reading.source.folder };
+    return { command, needs: readMilestones(needs, "shell") ?? [] };
+  });
 }
 
 async function readNetwork(root: Spot<PolicyFile>): Promise<Layer["network"]> {

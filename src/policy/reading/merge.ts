@@ -1,7 +1,8 @@
 import { RENEWALS } from "../../base/call.ts";
 import { BUILT_IN, VERDICTS, type Verdict } from "../../base/decision.ts";
-import type { BudgetData, NetworkData, PathsData, PolicyData } from "../data.ts";
-import { SECRET_ACTIONS } from "../data.ts";
+import type { Label } from "../../base/labels.ts";
+import type { BudgetData, NetworkData, PathEntry, PathsData, PolicyData } from "../data.ts";
+import { FLOW_ACTIONS, SECRET_ACTIONS } from "../data.ts";
 import { type NotifyData, programFiles, secretFiles } from "../notify.ts";
 import type { Layer, Settings } from "./layer.ts";
 import { quoted } from "./wording.ts";
@@ -15,7 +16,8 @@ export function mergeLayers(top: Layer, layers: Layer[]): PolicyData {
     standing(top, ({ settings }) => settings[key] ?? undefined).sort((a, b) => rank(a) - rank(b))[0];
   const least = (key: "lease" | "deadline" | "denials" | "wait" | "expires") => setting(key, (value) => value);
   const strictest = ({ value }: { value: Verdict }) => -VERDICTS.indexOf(value);
-  const commands = (list: Verdict) => layers.flatMap(({ shell }) => shell[list] ?? []);
+  const offLast = ({ value }: { value: string }) => Number(value === "off");
+  const commands = (list: Verdict | Label) => layers.flatMap(({ shell }) => shell[list] ?? []);
   const denials = least("denials") ?? DEFAULTS.denials;
   const renew = setting("renew", (renewal) => RENEWALS.indexOf(renewal));
   if (renew === "supervisor" && least("lease") === undefined) {
@@ -46,10 +48,15 @@ export function mergeLayers(top: Layer, layers: Layer[]): PolicyData {
       allow: commands("allow"),
       ask: commands("ask"),
       deny: commands("deny"),
+      labels: byLabel(commands),
+      after: layers.flatMap(({ after }) => after),
       routine: setting("routine", Number) ?? false,
       loopback: setting("loopback", strictest),
     },
     secrets: setting("secrets", ({ value }) => -SECRET_ACTIONS.indexOf(value)) ?? { value: "deny", rule: BUILT_IN },
+    pins: setting("pins", offLast) ?? { value: "on", rule: BUILT_IN },
+    results: setting("results", offLast) ?? { value: "mask", rule: BUILT_IN },
+    flows: setting("flows", ({ value }) => -FLOW_ACTIONS.indexOf(value)) ?? { value: "ask", rule: BUILT_IN },
     budgets: mergeBudgets(top, layers),
     run: {
       lease: least("lease"),
@@ -90,6 +97,10 @@ function agreed<T extends { rule: string }>(
   return first;
 }
 
+function byLabel(list: (label: Label) => PathEntry[]): Record<Label, PathEntry[]> {
+  return { private: list("private"), untrusted: list("untrusted"), outbound: list("outbound") };
+}
+
 function mergeNotify(top: Layer): NotifyData {
   const desktop = standing(top, ({ notify }) => notify.desktop);
   return {
@@ -109,6 +120,7 @@ function mergePaths(top: Layer, layers: Layer[], notify: NotifyData): PathsData 
     write: joined("write"),
     deny: [...joined("deny"), ...secretFiles(notify)],
     ask: joined("ask"),
+    labels: byLabel(joined),
     base: agreed(top, "`paths.base`", ({ settings }) => settings.base),
   };
 }

@@ -2,6 +2,7 @@ import * as v from "valibot";
 import { PERIODS, RENEWALS } from "../../base/call.ts";
 import { CODES, type Code, VERDICTS } from "../../base/decision.ts";
 import { DURATION, DURATION_HINT } from "../../base/duration.ts";
+import { LABELS } from "../../base/labels.ts";
 import { ROLES } from "../data.ts";
 import { choices } from "./wording.ts";
 
@@ -45,6 +46,22 @@ const condition = v.strictObject({
   message: setting("Shown to the agent and to the person who approves.", text),
 });
 
+const milestone = v.union([
+  text,
+  v.strictObject({
+    tool: setting("A tool, as NAME or SERVER/NAME.", text),
+    shell: setting("A program and its leading words.", text),
+  }),
+]);
+
+const observer = v.union([
+  text,
+  v.strictObject({
+    tool: about("A tool of the same server that the policy allows and marks `readonly`.", text),
+    args: section("Its arguments.", v.looseObject({})),
+  }),
+]);
+
 const tool = v.strictObject({
   action: setting("The verdict. Without it, this entry only adds constraints.", verdict),
   readonly: setting("Paths recognised in its arguments count as read, not written.", v.boolean()),
@@ -63,6 +80,19 @@ const tool = v.strictObject({
   ),
   rules: section("Conditions that make a call ask or be denied.", listOf(condition)),
   spend: section("What each call takes from each budget: a number, or CEL such as `args.amount`.", mapOf(amount)),
+  labels: section(
+    "What its results hold (`private`, `untrusted`), and whether it is a way out (`outbound`).",
+    listOf(v.picklist(LABELS)),
+  ),
+  after: section(
+    "Tools, or commands as `{ shell: npm test }`, that must each have succeeded first.",
+    listOf(milestone),
+  ),
+  unmasked: section("Fields of its results, by name, in which secrets are not masked.", texts),
+  observe: setting(
+    "A read-only tool whose result an approval covers. It is read again just before dispatch.",
+    observer,
+  ),
 });
 
 const call = {
@@ -139,6 +169,9 @@ export const policyFile = v.strictObject({
       write: section("Folders and files that may be written, and read.", texts),
       deny: section("Paths and globs that may be neither read nor written.", texts),
       ask: section("Paths and globs that may be written only with a person's approval.", texts),
+      private: section("Paths and globs whose content is private.", texts),
+      untrusted: section("Paths and globs whose content strangers may have written.", texts),
+      outbound: section("Paths and globs that others can read, so that writing there is a way out.", texts),
       outside: setting("What a read outside `read` and `write` gets. Default: deny.", v.picklist(["ask", "deny"])),
       unrooted: setting(
         "What a write gets if there is no `read` or `write`. Default: allow.",
@@ -164,6 +197,18 @@ export const policyFile = v.strictObject({
       allow: section("Programs with their leading words. Further arguments are covered.", texts),
       ask: section("Commands that need a person. An option matches anywhere, in any known spelling.", texts),
       deny: section("Commands that are refused. An option matches anywhere, in any known spelling.", texts),
+      labels: section(
+        "Commands that take part in flows.",
+        v.strictObject({
+          private: section("Commands that print private data.", texts),
+          untrusted: section("Commands that print what strangers may have written.", texts),
+          outbound: section("Commands that are a way out.", texts),
+        }),
+      ),
+      after: section(
+        "For a command, the commands, or tools as `{ tool: run_tests }`, that must each have succeeded first.",
+        mapOf(listOf(milestone)),
+      ),
       routine: setting("Known programs that only read and edit the files that they are given pass.", v.boolean()),
       loopback: setting(
         "`ask` puts a loopback destination to a person in place of refusing it.",
@@ -172,6 +217,18 @@ export const policyFile = v.strictObject({
     }),
   ),
   secrets: setting("What a secret in a call's arguments does. Default: deny.", secrets),
+  pins: setting(
+    "Whether servers' tools are held to their definitions at first sight. Default: on.",
+    v.union([v.picklist(["on", "off"]), v.boolean()], "Use `on` or `off`."),
+  ),
+  results: setting(
+    "Whether secrets in what tools return are masked. Default: mask.",
+    v.union([v.picklist(["mask", "off"]), v.literal(false)]),
+  ),
+  flows: setting(
+    "What an outbound call gets once private and untrusted material have both been taken in. Default: ask.",
+    v.union([v.picklist(["ask", "deny", "off"]), v.literal(false)]),
+  ),
   budgets: section(
     "Named limits that tools spend from.",
     mapOf(
@@ -221,5 +278,7 @@ export const policyFile = v.strictObject({
 
 export type PolicyFile = v.InferInput<typeof policyFile>;
 export type ToolEntry = v.InferInput<typeof tool> | v.InferInput<typeof verdict>;
+export type MilestoneEntry = v.InferInput<typeof milestone>;
+export type ObserverEntry = v.InferInput<typeof observer>;
 export type ArgumentEntry = v.InferInput<typeof argument>;
 export type ExampleEntry = v.InferInput<typeof example>;

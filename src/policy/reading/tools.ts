@@ -1,32 +1,40 @@
 import { closest } from "../../base/suggest.ts";
-import { visible } from "../../base/text.ts";
 import { schemaProblem } from "../arguments.ts";
 import { expressionProblem } from "../conditions.ts";
-import type { ArgumentData, ToolData } from "../data.ts";
+import type { ArgumentData, Observer, Placed, ToolData } from "../data.ts";
 import { formats } from "../token-formats.ts";
-import type { ArgumentEntry, ToolEntry } from "./schema.ts";
+import { toolKeyProblem } from "../tool-key.ts";
+import { readMilestones } from "./milestones.ts";
+import type { ArgumentEntry, ObserverEntry, ToolEntry } from "./schema.ts";
 import type { Spot } from "./spot.ts";
-import { readDecimal, readObject, readSecrets } from "./values.ts";
+import { readDecimal, readObject, readSwitch } from "./values.ts";
 import { quoted } from "./wording.ts";
 
 export async function readTool(pattern: string, entry: Spot<ToolEntry>): Promise<ToolData> {
-  entry.reportKey(patternProblem(pattern));
+  entry.reportKey(toolKeyProblem(pattern));
   const tool: ToolData = {
     pattern,
     rule: entry.rule,
     action: entry.scalar ?? entry.get("action")?.scalar,
     readonly: entry.get("readonly")?.scalar,
     recursive: entry.get("recursive")?.scalar,
-    secrets: readSecrets(entry.get("secrets")),
+    secrets: readSwitch(entry.get("secrets")),
     scheme: entry.get("scheme")?.scalar,
     loopback: entry.get("loopback")?.placed,
+    labels: entry
+      .get("labels")
+      ?.items()
+      .map(({ placed }) => placed),
+    after: readMilestones(entry.get("after"), "tool"),
+    unmasked: entry.get("unmasked")?.items().map(readResultField),
+    observe: readObserver(entry.get("observe")),
     roles: Object.fromEntries((entry.get("roles")?.members() ?? []).map(([field, role]) => [field, role.scalar])),
     rules: [],
     spend: [],
   };
   for (const [name, setting] of entry.get("detectors")?.members() ?? []) {
     setting.reportKey(detectorProblem(name));
-    const action = readSecrets(setting);
+    const action = readSwitch(setting);
     if (action) tool.detectors = { ...tool.detectors, [name]: action };
   }
   const args = entry.get("args");
@@ -51,18 +59,15 @@ export async function readTool(pattern: string, entry: Spot<ToolEntry>): Promise
   return tool;
 }
 
-/** A key that could never match what its author had in mind would leave a denial without effect. */
-function patternProblem(pattern: string): string | undefined {
-  if (pattern === "" || pattern.startsWith("/") || pattern.endsWith("/")) {
-    return "A tool's key is NAME or SERVER/NAME, and neither part can be empty. For all of a server's tools, use `SERVER/*`.";
-  }
-  if (visible(pattern) !== pattern || /^ | $| \/|\/ /.test(pattern)) {
-    return "This name has a stray space or an invisible character, so it would match no tool. Retype it.";
-  }
-  if (/[,|?^$[\]{}]/.test(pattern)) {
-    return "A tool's key is one name, and `*` is its only wildcard. Give each tool an entry, and use `*` for any of `,|?^$[]{}`.";
-  }
-  return undefined;
+function readResultField(field: Spot<string>): string {
+  if (field.scalar.includes("*")) field.report("There are no wildcards here. Name each field, or set `results: off`.");
+  return field.scalar;
+}
+
+function readObserver(spot: Spot<ObserverEntry> | undefined): Placed<Observer> | undefined {
+  if (!spot) return undefined;
+  const tool = spot.scalar ?? spot.required("tool").scalar;
+  return { value: { tool, args: readObject(spot.get("args")?.members() ?? []) }, rule: spot.rule };
 }
 
 const GENERAL_DETECTORS = [

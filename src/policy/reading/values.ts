@@ -1,11 +1,17 @@
 import { MAX_DECIMAL_DIGITS, toDecimal } from "../../base/decimal.ts";
 import { ExactNumber, type Json, type JsonObject, readNumber } from "../../base/json/value.ts";
-import type { Placed, SecretAction } from "../data.ts";
+import type { PathEntry, Placed } from "../data.ts";
 import type { Node, Reading, Spot } from "./spot.ts";
 import { quoted } from "./wording.ts";
 
-export function readSecrets(spot: Spot<SecretAction | false> | undefined): Placed<SecretAction> | undefined {
-  return spot && { value: spot.scalar || "off", rule: spot.rule };
+/** A setting that can be `off`. */
+export function readSwitch<T extends string>(spot: Spot<T | false> | undefined): Placed<T | "off"> | undefined {
+  return spot && { value: (spot.node.content as T | false) || "off", rule: spot.rule };
+}
+
+/** An entry that may hold a relative path. */
+export function readEntry(spot: Spot<string>): PathEntry {
+  return { ...spot.placed, folder: spot.reading.source.folder };
 }
 
 /** An amount from the digits that were typed, which a double could round. */
