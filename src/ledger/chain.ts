@@ -1,4 +1,5 @@
 import { hash, randomBytes } from "node:crypto";
+import { GatelatchError } from "../base/errors.ts";
 import { writeJson } from "../base/json/write.ts";
 import type { Head } from "../stores/store.ts";
 import type { RecordContent } from "./record.ts";
@@ -41,8 +42,17 @@ function timeText(at: number): string {
   return stamp.text;
 }
 
+function movedError({ to, done }: NonNullable<GateRow["moved"]>): GatelatchError {
+  const message = done
+    ? `This ledger has moved to ${to}. Point GATELATCH_STORE or GATELATCH_HOME there, and restart whatever uses it.`
+    : `This ledger is being moved to ${to}. If that was interrupted, run \`gatelatch store copy\` again, or \`gatelatch store cancel\`.`;
+  return new GatelatchError("store_unavailable", message);
+}
+
 /** Adds a record to the chain of a run or of the gate, and returns its sequence number. */
 export function record(tx: Tx, owner: Run | GateRow, now: number, content: RecordContent): number {
+  const { moved } = "name" in owner ? gateRow(tx) : owner;
+  if (moved) throw movedError(moved);
   const head = headOf(tx, owner.id);
   if (head.seq < owner.recorded) throw new DamageError("has lost records");
   const seq = head.seq + 1;

@@ -1,5 +1,6 @@
 import type { Retry, Verdict, Violation } from "../base/decision.ts";
 import type { Json } from "../base/json/value.ts";
+import type { Label } from "../base/labels.ts";
 import type { Role } from "../base/token.ts";
 import type { EndCode } from "./tables.ts";
 
@@ -31,6 +32,10 @@ export interface DecisionContent {
   spent?: Record<string, string> | undefined;
   /** The credential with which the call came, if it came to a sidecar. */
   credential?: string | undefined;
+  /** On an `allow`: its door does not report outcomes, so to have none is no cause for concern. */
+  unreported?: true | undefined;
+  /** What the call took in or sent. */
+  labels?: Label[] | undefined;
 }
 
 export interface ActContent {
@@ -49,6 +54,14 @@ export interface ActContent {
     | "revoke"
     | "issue"
     | "prune"
+    | "always"
+    | "move"
+    | "restore"
+    | "pin"
+    | "late"
+    | "change"
+    | "accept"
+    | "forget"
     | "unreadable";
   by: string;
   reason?: string | undefined;
@@ -71,6 +84,13 @@ export interface ActContent {
   label?: string | undefined;
   /** The run that a credential is for. */
   subject?: string | undefined;
+  /** The policy file that "always allow" edited, and the lines that it added. */
+  file?: string;
+  added?: string[];
+  /** The id of a server's pins. */
+  pins?: string;
+  /** For each tool, the digest of its definition. */
+  tools?: Record<string, string>;
 }
 
 /** Calls that finished close together share a record. Each is named by the `seq` of its decision. */

@@ -23,6 +23,8 @@ export interface Chain {
 export interface GateRow extends Chain {
   /** Tells this ledger from any other. */
   ledger: string;
+  /** Set while this ledger is being moved, and for good once it has been: it then takes no record. */
+  moved?: { id: string; to: string; done?: true } | undefined;
 }
 
 /** Where a run's policy can be read, so that it also binds the run's descendants in other processes. */

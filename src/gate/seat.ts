@@ -1,0 +1,62 @@
+import type { Whereabouts } from "../base/conversation.ts";
+import { newId } from "../ledger/chain.ts";
+import { whereabouts } from "./process.ts";
+
+/** A third of the time after which the ledger takes a silent connection on another machine to have gone. */
+const PULSE = 20_000;
+
+/** How a seat reaches the ledger. */
+export interface Usher {
+  /** Adds the connection, or says that it is still there. */
+  sit(connection: string, where: Whereabouts): Promise<void>;
+  leave(connection: string): Promise<void>;
+}
+
+/** Keeps a gate's connection in its conversation for as long as the gate is open. */
+export class Seat {
+  id = newId(12);
+  private readonly usher: Usher;
+  private readonly projects: readonly string[] | undefined;
+  private where: Promise<Whereabouts> | undefined;
+  private timer: NodeJS.Timeout | undefined;
+  private taking: Promise<void> | undefined;
+  isTaken = false;
+
+  constructor(usher: Usher, projects?: readonly string[]) {
+    this.usher = usher;
+    this.projects = projects;
+  }
+
+  /** No call may be sent until this has succeeded. It can be tried again. */
+  take(): Promise<void> {
+    this.taking ??= this.sit().then(
+      () => {
+        this.isTaken = true;
+        this.timer ??= setInterval(() => this.sit().catch(() => {}), PULSE).unref();
+      },
+      (error) => {
+        this.taking = undefined;
+        throw error;
+      },
+    );
+    return this.taking;
+  }
+
+  /** Leaves, so that the next `take` is a new connection. If the ledger cannot be told, it will notice the silence. */
+  async leave(): Promise<void> {
+    const { id, taking } = this;
+    this.id = newId(12);
+    this.isTaken = false;
+    this.taking = undefined;
+    await taking?.then(() => this.usher.leave(id)).catch(() => {});
+    if (this.taking) return;
+    clearInterval(this.timer);
+    this.timer = undefined;
+  }
+
+  private async sit(): Promise<void> {
+    const { id } = this;
+    this.where ??= whereabouts(this.projects);
+    await this.usher.sit(id, await this.where);
+  }
+}
