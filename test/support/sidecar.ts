@@ -3,20 +3,27 @@ import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { request } from "node:http";
 import { join } from "node:path";
+import { createInterface } from "node:readline";
 import { createParser } from "eventsource-parser";
 import { onTestFinished } from "vitest";
-import { CLI, codesOf, createSite, until } from "./site.ts";
+import { CLI, codesOf, createSite, jsonLines, until } from "./site.ts";
 
 /** Starts `gatelatch serve` on a site, until the test ends. */
 export async function startServe(site, flags = ["--port", "0"], { cli = CLI, ...options } = {}) {
   const args = [cli, "serve", "--policy", site.policy, "--json", ...flags];
-  const child = spawn(process.execPath, args, { env: site.env, stdio: ["ignore", "pipe", "inherit"], ...options });
+  const child = spawn(process.execPath, args, { env: site.env, stdio: ["ignore", "pipe", "pipe"], ...options });
   const exited = once(child, "exit");
+  const log = [];
+  createInterface(child.stderr).on(
+    "line",
+    (line) => log.push(line) && line.includes("is a bug") && console.error(line),
+  );
   const stop = (signal = "SIGKILL") => child.kill(signal) && exited;
   onTestFinished(async () => void (await stop()));
   const [printed] = await Promise.race([once(child.stdout, "data"), exited]);
-  if (!Buffer.isBuffer(printed)) throw new Error(`serve exited with ${printed}`);
-  return { url: JSON.parse(printed.toString().split("\n")[0]).url, child, stop };
+  if (!Buffer.isBuffer(printed)) throw new Error(`serve exited with ${printed}: ${log.join("\n")}`);
+  const addresses = jsonLines(printed.toString());
+  return { url: addresses[0].url, monitor: addresses.at(-1).monitor, child, stop, log };
 }
 
 /** Talks to a sidecar with one token. A body that is text or bytes is sent as it is. */
@@ -60,12 +67,13 @@ export function clientOf(url, token) {
 }
 
 /** A site with a sidecar, an operator's client, and a workload's for the run `agent`. Asks are answered at once. */
-export async function createSidecar(policy = {}) {
+export async function createSidecar(policy = {}, { flags = [], env } = {}) {
   const complete = (rules) => ({ approvals: { wait: "0s" }, ...rules });
   const site = createSite(complete(policy));
+  Object.assign(site.env, env);
   const operatorFile = join(site.root, "operator.token");
   await site.ok("credential", "issue", "--role", "operator", "--label", "ops", "--out", operatorFile);
-  const serve = await startServe(site);
+  const serve = await startServe(site, ["--port", "0", ...flags]);
   const operator = clientOf(serve.url, readFileSync(operatorFile, "utf8").trim());
   async function issue(role, run, more = {}) {
     const { status, body } = await operator.post("/v1/credentials", { role, run, ...more });
@@ -82,7 +90,7 @@ export async function createSidecar(policy = {}) {
     agent: await issue("workload", "agent"),
     edit: (rules) => site.setPolicy(complete(rules)),
     /** Starts the sidecar again where it was. */
-    revive: () => startServe(site, ["--port", new URL(serve.url).port]),
+    revive: () => startServe(site, ["--port", new URL(serve.url).port, ...flags]),
     records: async (query = "") =>
       (await operator.get(`/v1/records?${query}`)).body.records.map(({ record }) => record),
     nextRequest: () => until(async () => (await operator.get("/v1/requests")).body.requests[0]),

@@ -1,14 +1,35 @@
-import { type Command, Option } from "commander";
+import { type Command, InvalidArgumentError, Option } from "commander";
+import { parseDuration } from "../../base/duration.ts";
 import { ROLES } from "../../base/token.ts";
 import { addGateFlags } from "../gate-flags.ts";
 import { duration, jsonOption, policyOption, port, reasonOption } from "../options.ts";
 import { lazy } from "./lazy.ts";
 
 const THROUGH_A_SIDECAR = new Set(
-  "proxy hook supervise watch pending approve reject revoke status pause resume clip kill restart log verify checkpoint incident prune".split(
+  "proxy hook supervise watch pending approve reject revoke status pause resume clip kill restart log verify checkpoint incident prune outcomes reconcile".split(
     " ",
   ),
 );
+
+const MAX_CAPACITY = 100_000;
+const LONGEST_DRAIN = 3_600_000;
+
+function publicUrls(text: string, earlier: URL[] = []): URL[] {
+  const url = /^https?:\/\//i.test(text) && URL.canParse(text) ? new URL(text) : undefined;
+  if (url && url.href === `${url.origin}/`) return [...earlier, url];
+  throw new InvalidArgumentError("Give a scheme and a host with no path, such as https://gate.example.com.");
+}
+
+function capacity(text: string): number {
+  if (/^[1-9]\d*$/.test(text) && Number(text) <= MAX_CAPACITY) return Number(text);
+  throw new InvalidArgumentError(`Give a number from 1 to ${MAX_CAPACITY}.`);
+}
+
+function drain(text: string): number {
+  const milliseconds = parseDuration(text);
+  if (milliseconds !== undefined && milliseconds <= LONGEST_DRAIN) return milliseconds;
+  throw new InvalidArgumentError("Give a duration of an hour at most, such as 5s.");
+}
 
 export function addSidecar(program: Command): void {
   program
@@ -20,6 +41,11 @@ export function addSidecar(program: Command): void {
     .option("--host <address>", "listen here and not on loopback; needs TLS")
     .option("--tls-cert <file>", "a PEM certificate")
     .option("--tls-key <file>", "its PEM key")
+    .option("--unsafe-plain-http", "do without TLS beyond loopback, where something else keeps tokens off the wire")
+    .option("--public-url <url>", "what callers know a balancer in front of it by; may be repeated", publicUrls)
+    .option("--monitor <address>", "also offer /metrics, /healthz and /readyz, with no token, on PORT or HOST:PORT")
+    .option("--capacity <number>", "most calls in flight, and as many held (default: 4096)", capacity)
+    .option("--drain <duration>", "once told to stop, go on serving for this long while /readyz fails", drain)
     .addOption(jsonOption())
     .action(lazy(() => import("../commands/serve.ts"), "serve"));
 

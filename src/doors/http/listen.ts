@@ -4,10 +4,13 @@ import { createServer, type IncomingMessage, type Server, type ServerResponse } 
 import { type AddressInfo, connect } from "node:net";
 import { GatelatchError, messageOf } from "../../base/errors.ts";
 import { type Address, isLocal } from "./address.ts";
-import { callerCheck } from "./callers.ts";
+import { type Aliases, callerCheck } from "./callers.ts";
 import { HttpError } from "./reply.ts";
 
-const MAX_CONNECTIONS = 4096;
+const CONNECTIONS = 4096;
+/** Beyond its number of connections, a server takes this many more while it closes the idle ones. */
+const HEADROOM = 1024;
+const SWEEP_INTERVAL = 100;
 const LIMITS = {
   headersTimeout: 30_000,
   /** For receiving a request. An answer may take as long as it needs. */
@@ -17,10 +20,14 @@ const LIMITS = {
 };
 const CLOSING_GRACE = 500;
 
-export interface ListenOptions {
+export interface ListenOptions extends Aliases {
   address: Address;
   /** PEM files. Needed on any address that another machine can reach. */
   tls?: { cert: string; key: string } | undefined;
+  /** Does without TLS all the same. */
+  unsafePlain?: boolean | undefined;
+  /** How many connections it must have room for, if that is more than usual. */
+  connections?: number | undefined;
   /** Gets only requests whose `Host` and `Origin` are in order. It may reject with an `HttpError`. */
   handle(request: IncomingMessage, response: ServerResponse): Promise<void>;
   /** Answers a request that was turned away. */
@@ -30,24 +37,26 @@ export interface ListenOptions {
 export interface Listener {
   /** Such as `http://127.0.0.1:8931`, with the port that was really taken, or `unix:PATH`. */
   url: string;
-  close(): Promise<void>;
+  /** Takes no more connections, and cuts those that are left a moment after `answered` has resolved. */
+  close(answered?: Promise<unknown>): Promise<void>;
 }
 
-export async function listen({ address, tls, handle, refuse }: ListenOptions): Promise<Listener> {
-  if (!tls && !isLocal(address)) {
+export async function listen(options: ListenOptions): Promise<Listener> {
+  const { address, tls, unsafePlain, connections = 0, handle, refuse } = options;
+  if (!tls && !unsafePlain && !isLocal(address)) {
     throw new GatelatchError(
       "bad_usage",
       `Other machines can reach \`${nameOf(address)}\`, so it needs TLS. Give --tls-cert and --tls-key, or listen on 127.0.0.1.`,
     );
   }
   const { server, cert } = tls ? await secureServer(tls) : { server: createServer(LIMITS), cert: undefined };
-  const check = callerCheck(address, cert);
+  const check = callerCheck(address, cert, options);
   const fail = (response: ServerResponse, error: unknown) => {
     if (!(error instanceof HttpError)) console.error("gatelatch: this is a bug in Gatelatch.", error);
     if (response.headersSent) response.destroy();
     else refuse(response, error instanceof HttpError ? error : new HttpError(500, "Gatelatch failed. See its log."));
   };
-  server.maxConnections = MAX_CONNECTIONS;
+  keepRoom(server, Math.max(connections, CONNECTIONS));
   server.on("request", (request, response) => {
     const foreign = check(request.headers);
     if (foreign) refuse(response, foreign);
@@ -58,12 +67,28 @@ export async function listen({ address, tls, handle, refuse }: ListenOptions): P
   const bound = "socket" in address ? address : { ...address, port: (server.address() as AddressInfo).port };
   return {
     url: "socket" in bound ? nameOf(bound) : `${tls ? "https" : "http"}://${nameOf(bound)}`,
-    async close() {
+    async close(answered) {
+      const closed = new Promise((resolve) => server.close(resolve));
+      await answered;
+      server.closeIdleConnections();
       const impatience = setTimeout(() => server.closeAllConnections(), CLOSING_GRACE);
-      await new Promise((resolve) => server.close(resolve));
+      await closed;
       clearTimeout(impatience);
     },
   };
+}
+
+/** Connections that are merely kept alive give way, so that a newcomer, who may be the operator, is not dropped. */
+function keepRoom(server: Server, connections: number): void {
+  server.maxConnections = connections + HEADROOM;
+  let nextSweep = 0;
+  const sweep = () => {
+    if (performance.now() < nextSweep) return;
+    nextSweep = performance.now() + SWEEP_INTERVAL;
+    server.closeIdleConnections();
+  };
+  server.on("drop", sweep);
+  server.on("connection", () => server.getConnections((_, count) => count > connections && sweep()));
 }
 
 async function secureServer(files: { cert: string; key: string }): Promise<{ server: Server; cert: Buffer }> {

@@ -2,6 +2,8 @@ import type { OutgoingHttpHeaders, ServerResponse } from "node:http";
 
 const SMALL_BODY = 16_384;
 
+export const UNCACHED = { "cache-control": "no-store" };
+
 /** A request that is turned away. Each door words the body in its own protocol. */
 export class HttpError extends Error {
   override name = "HttpError";

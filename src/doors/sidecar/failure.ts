@@ -1,4 +1,4 @@
-import type { ServerResponse } from "node:http";
+import type { OutgoingHttpHeaders, ServerResponse } from "node:http";
 import { type Code, decide, denial } from "../../base/decision.ts";
 import { type ErrorCode, GatelatchError } from "../../base/errors.ts";
 import { fitToShow } from "../../gate/served/fit-to-show.ts";
@@ -23,11 +23,27 @@ const AS_VIOLATION: Partial<Record<ErrorCode, Code>> = {
   policy_invalid: "policy_invalid",
 };
 
+const RETRY_SOON = { "retry-after": "1" };
+
+const HEADERS: Partial<Record<ErrorCode, OutgoingHttpHeaders>> = {
+  unauthenticated: { "www-authenticate": 'Bearer realm="gatelatch"' },
+  store_unavailable: RETRY_SOON,
+};
+
+/** One object, since an overload is no time to be taking stack traces. */
+export const OVERLOADED = new HttpError(
+  503,
+  "The gate has too much in hand, and did not look at this. Send it again in a moment.",
+  RETRY_SOON,
+);
+
 export function isFailure(error: unknown): error is Failure {
   return error instanceof HttpError || error instanceof GatelatchError;
 }
 
-function codeOf({ status }: HttpError): ErrorCode {
+export function codeOf(failure: Failure): ErrorCode {
+  if (failure instanceof GatelatchError) return failure.code;
+  const { status } = failure;
   const named = (Object.keys(FAILURES) as ErrorCode[]).find((code) => FAILURES[code] === status);
   return named ?? (status < 500 ? "bad_usage" : "store_unavailable");
 }
@@ -35,11 +51,10 @@ function codeOf({ status }: HttpError): ErrorCode {
 /** With `asDenial`, a caller that looks only at `verdict` still reads a denial. */
 export function sendFailure(response: ServerResponse, failure: Failure, asDenial = false): void {
   const isHttp = failure instanceof HttpError;
-  const code = isHttp ? codeOf(failure) : failure.code;
+  const code = codeOf(failure);
   const message = fitToShow(failure.message);
   const violation = AS_VIOLATION[code];
   const decision = asDenial && decide([denial(violation ?? "bad_request", violation ? "run" : "tool", message)]);
   const body = JSON.stringify({ ...decision, error: { code, message } });
-  const challenge = code === "unauthenticated" ? { "www-authenticate": 'Bearer realm="gatelatch"' } : undefined;
-  sendJson(response, isHttp ? failure.status : FAILURES[code], body, isHttp ? failure.headers : challenge);
+  sendJson(response, isHttp ? failure.status : FAILURES[code], body, isHttp ? failure.headers : HEADERS[code]);
 }

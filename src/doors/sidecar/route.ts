@@ -1,7 +1,9 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import type * as v from "valibot";
+import type { Call } from "../../base/call.ts";
 import type { Role } from "../../base/token.ts";
 import type { Arrival } from "../../gate/run-gate.ts";
+import type { DiskWanted, ServedDecision } from "../../gate/served/admit.ts";
 import type { Caller, Desk } from "../../gate/served/desk.ts";
 
 export const BODY_LIMIT = 1 << 20;
@@ -19,8 +21,12 @@ export interface Exchange<Input> {
   response: ServerResponse;
   /** Resolves, for all who ask in one turn of the event loop, once that turn's requests have been read. */
   turn(): Promise<Arrival>;
-  /** A signal that aborts when the caller hangs up or the sidecar stops. */
+  /** Begins a long wait. The signal aborts when the caller hangs up, the sidecar stops, or too many are waiting. */
   ended(): AbortSignal;
+  /** Whether the sidecar is stopping, so that a wait which it has ended may go on at another. */
+  isLeaving(): boolean;
+  /** Times an admission, and gives it a span if tracing is on. */
+  traced(call: Call, admit: () => Promise<ServedDecision | DiskWanted>): Promise<ServedDecision | DiskWanted>;
 }
 
 interface Description {
