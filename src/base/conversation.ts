@@ -19,3 +19,18 @@ export interface Handover {
   /** A digest of the call's arguments. */
   args: string;
 }
+
+/** A call that brought private or untrusted material into a conversation. */
+export interface EarlierCall {
+  label: "private" | "untrusted";
+  /** With `seq`, this finds its record. */
+  run: string;
+  seq: number;
+  at: string;
+  tool: string;
+  server?: string | undefined;
+  /** `tool`, or the argument that earned the label. */
+  field: string;
+  /** A few words of its arguments, masked. */
+  gist: string;
+}

@@ -8,7 +8,10 @@ export interface HoldTerms {
   signal: AbortSignal;
 }
 
-/** Tells the caller that its call starts to wait for a person, unless it or the policy allows no wait. */
+/**
+ * Tells the caller that its call starts to wait for a person, unless it or the policy allows no wait.
+ * A call whose context has changed comes back at once, since the agent may no longer want it.
+ */
 export function beginHold(
   decision: Decision,
   policyWait: number,
@@ -16,7 +19,7 @@ export function beginHold(
   closing: AbortSignal,
 ): HoldTerms | undefined {
   const wait = Math.min(policyWait, options.wait ?? policyWait);
-  if (wait <= 0) return undefined;
+  if (wait <= 0 || decision.violations.some(({ code }) => code === "context_changed")) return undefined;
   const signals = [closing, options.signal, options.onHold?.(decision)];
   return {
     until: performance.now() + wait,

@@ -13,6 +13,9 @@ const ADVICE: Record<Retry, string> = {
     "Do not retry, and do not look for another way to do the same thing. Tell your user, who can see it with `gatelatch log`.",
 };
 
+const CHANGED_TOOL =
+  "Tell your user, who can read the change with `gatelatch pins` in their own terminal. Retry only when they say so.";
+
 const MAX_LISTED = 20;
 
 /** A refusal in words for the model. It says where a person can look, and never how to approve. */
@@ -23,5 +26,7 @@ export function explain({ verdict, retry = "never", violations, request }: Decis
       : "Gatelatch refused this call.";
   const reasons = violations.slice(0, MAX_LISTED).map(({ code, field, message }) => `- ${code} (${field}): ${message}`);
   if (violations.length > MAX_LISTED) reasons.push(`- and ${violations.length - MAX_LISTED} more`);
-  return [opening, ...reasons, ADVICE[retry]].join("\n");
+  const awaitsPin =
+    verdict === "deny" && retry === "after_approval" && violations.some(({ code }) => code === "tool_changed");
+  return [opening, ...reasons, awaitsPin ? CHANGED_TOOL : ADVICE[retry]].join("\n");
 }

@@ -7,6 +7,9 @@ import type { Binding } from "./binding.ts";
 import type { Gatekeeper } from "./gatekeeper.ts";
 import type { Level } from "./judged-call.ts";
 
+/** Time alone can end a request, a run or a credential, and changes no row in doing so. */
+const EXPIRY_LOOK = 500;
+
 export interface Hold {
   request: string;
   /** The caller's credential, if it needed one. */
@@ -35,9 +38,13 @@ export function waitForChange(
       resolve(again && !signal.aborted);
     };
     const abandon = () => finish(false);
-    const stopListening = keeper.watcher.listen(async () => {
-      const state = await prospect();
-      if (state !== "waiting") return finish(state === "changed");
+    let readAt = 0;
+    const stopListening = keeper.watcher.listen(async (changed) => {
+      if (changed || performance.now() - readAt >= EXPIRY_LOOK) {
+        readAt = performance.now();
+        const state = await prospect();
+        if (state !== "waiting") return finish(state === "changed");
+      }
       // An editor's save can pass through a broken state, which is no reason to end the wait.
       const current = await binding.current();
       if (current !== levels && current.every(({ loaded }) => !loaded.error)) finish(true);

@@ -1,13 +1,17 @@
 import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Call } from "../base/call.ts";
+import type { Handover, Whereabouts } from "../base/conversation.ts";
 import { type Decision, decide, denial } from "../base/decision.ts";
+import type { JsonObject } from "../base/json/value.ts";
 import type { Facts } from "../engine/check.ts";
 import type { DiskFacts, DiskNeeds } from "../engine/paths/facts.ts";
 import { maskText } from "../engine/secrets/mask.ts";
 import { canEverAllow } from "../engine/tools.ts";
 import type { Settlement } from "../ledger/admission.ts";
+import { concludeAttempts, findAttempt } from "../ledger/attempts.ts";
 import { sha256 } from "../ledger/chain.ts";
+import { handOver, leave, sit } from "../ledger/connections.ts";
 import { openContinuation } from "../ledger/continuations.ts";
 import { TOGETHER } from "../ledger/halt.ts";
 import { renewLeases } from "../ledger/runs.ts";
@@ -20,10 +24,13 @@ import { gatherDisk } from "./disk.ts";
 import { dryRun } from "./dry-run.ts";
 import { cannotJudge, failure, isStoreFailure } from "./failures.ts";
 import type { Gatekeeper } from "./gatekeeper.ts";
+import { handlingUnder, isPinning } from "./handling.ts";
 import { waitForChange } from "./hold.ts";
 import { type JoinOptions, joinChild, joinRun } from "./join.ts";
 import { JudgedCall, type Level } from "./judged-call.ts";
-import type { Admission, AdmitOptions, Outcome, RunGate } from "./run-gate.ts";
+import type { PinBook } from "./pin-book.ts";
+import type { Admission, Arrival, GateHandling, ObservedOptions, Outcome, RunGate, Sighting } from "./run-gate.ts";
+import type { Seat } from "./seat.ts";
 import { stopSignal } from "./stop-signal.ts";
 
 export type { JoinOptions };
@@ -34,9 +41,12 @@ interface Footing {
   /** The id of a sidecar's visitor's credential, which every admission checks and records. */
   credential?: string;
   bounds?: readonly Bound[];
+  seat?: Seat | undefined;
 }
 
-export interface LocalAdmitOptions extends AdmitOptions {
+export interface LocalAdmitOptions extends ObservedOptions {
+  /** A sidecar's visitor's connection. */
+  connection?: string | undefined;
   /** Answers for another disk than this machine's. */
   readDisk?: ((needs: DiskNeeds) => DiskFacts | undefined) | undefined;
   /** Asked just before the commit. If it says no, nothing is recorded or spent. */
@@ -55,14 +65,18 @@ export class LocalGate implements RunGate {
   private readonly closing = new AbortController();
   private readonly disk = (needs: DiskNeeds) => gatherDisk(needs, { stateFolder: this.keeper.home });
   private stop: Promise<AbortSignal> | undefined;
-  private openingContinuation: Promise<unknown> | undefined;
+  private seat: Seat | undefined;
+  private book: PinBook | undefined;
+  /** Reports that are being committed, and that the next call must see. */
+  private reporting: Promise<void> | undefined;
 
-  private constructor(keeper: Gatekeeper, lineage: Lineage, { upstream, credential, bounds = [] }: Footing) {
+  private constructor(keeper: Gatekeeper, lineage: Lineage, { upstream, credential, bounds = [], seat }: Footing) {
     this.run = lineage[0].name;
     this.id = lineage[0].id;
     this.origin = (lineage[0].policy ?? bounds[0]?.policy) as PolicyOrigin;
     this.keeper = keeper;
     this.credential = credential;
+    this.seat = seat;
     this.binding = new Binding(keeper, lineage, upstream?.named === false, bounds);
     this.upstream = upstream && sha256(upstream.identity);
     setMaxListeners(0, this.closing.signal);
@@ -72,6 +86,10 @@ export class LocalGate implements RunGate {
   static async join(keeper: Gatekeeper, options: JoinOptions): Promise<LocalGate> {
     const gate = new LocalGate(keeper, await joinRun(keeper, options), { upstream: options.upstream });
     for (const { loaded } of await gate.binding.current()) if (loaded.error) throw loaded.error;
+    if (options.hosting?.conversation) return gate;
+    const { Seat } = await import("./seat.ts");
+    gate.seat = new Seat(gate, options.policy.projects);
+    await gate.seat.take();
     return gate;
   }
 
@@ -80,34 +98,59 @@ export class LocalGate implements RunGate {
     return new LocalGate(keeper, lineage, footing);
   }
 
-  async admit(call: Call, options: LocalAdmitOptions = {}): Promise<Admission> {
+  get connection(): string | undefined {
+    return this.seat?.id;
+  }
+
+  admit(call: Call, options: LocalAdmitOptions = {}): Promise<Admission> {
+    if (!options.observe) return this.admitAsGiven(call, options);
+    return import("./observe.ts").then(
+      ({ admitObserved }) => admitObserved(this, (seen, more) => this.admitAsGiven(seen, more), call, options),
+      (error) => ({ decision: failure(error) }),
+    );
+  }
+
+  private async admitAsGiven(call: Call, options: LocalAdmitOptions): Promise<Admission> {
     try {
-      const { continuation } = options;
       const arrivedAt = options.arrival?.at ?? this.keeper.ledger.clock();
-      if (continuation !== undefined) await this.openingContinuation;
+      if (this.reporting) await this.reporting;
       let hold: HoldTerms | undefined;
       for (;;) {
+        while (this.seat?.isTaken === false) await this.seat.take();
         const { binding, id: run, upstream, credential } = this;
         const levels = binding.ready(hold ? undefined : options.arrival) ?? (await binding.current());
+        const { listed } = options;
+        const pinned =
+          listed === undefined || call.builtIn || !levels.some(isPinning)
+            ? undefined
+            : (this.book?.recall(call.server, call.tool, listed) ??
+              (await (await this.openBook()).lookUp(call.server, call.tool, listed)));
         const judged = new JudgedCall(call, levels, {
           run,
           inherited: binding.inherited,
           upstream,
           credential,
           arrivedAt,
-          continuation,
+          pinned,
+          continuation: options.continuation,
           echo: options.echo,
+          observation: options.observation,
+          conversation: options.conversation,
+          connection: this.connection ?? options.connection,
+          unreported: options.unreported,
         });
         if (options.readDisk) judged.callersDisk = true;
         judged.conclude(options.readDisk ?? this.disk, judged.needsHosts ? await this.lookUp(judged) : undefined);
         if (options.isWanted?.() === false) return { decision: failure("it was withdrawn") };
         const settlement = await this.keeper.settle(judged);
         if (!settlement) {
+          this.book?.forget(call.tool);
           this.binding = await binding.renewed();
           continue;
         }
         const { request } = settlement.decision;
         if (settlement.counted) await sleep(TOGETHER + 2);
+        if (settlement.decision.verdict === "allow") (settlement as Admission).handling = judged.handling;
         if (request === undefined) return settlement;
         if (settlement.opened) {
           const sections = levels.flatMap(({ loaded }) => (loaded.error ? [] : loaded.policy.data.notify));
@@ -117,8 +160,15 @@ export class LocalGate implements RunGate {
         hold ??= beginHold(settlement.decision, judged.limits?.approvals.wait ?? 0, options, this.closing.signal);
         const wait = hold ? hold.until - performance.now() : 0;
         if (!hold || wait <= 0) return settlement;
-        if (!(await waitForChange(this.keeper, binding, { request, credential, levels, wait, signal: hold.signal })))
-          return settlement;
+        options.onWait?.();
+        const isNews = await waitForChange(this.keeper, binding, {
+          request,
+          credential,
+          levels,
+          wait,
+          signal: hold.signal,
+        });
+        if (!isNews || (await options.mayResume?.()) === false) return settlement;
       }
     } catch (error) {
       return { decision: isStoreFailure(error) ? failure(error) : await this.refuse(call.tool, cannotJudge(error)) };
@@ -144,10 +194,11 @@ export class LocalGate implements RunGate {
     return waitForChange(keeper, binding, { request, credential, levels: await binding.current(), wait, signal });
   }
 
-  isFree(server: string | undefined, tool: string): Promise<boolean> {
+  isFree(server: string | undefined, tool: string, handover?: Handover): Promise<boolean> {
     const look = this.keeper.ledger.transact((tx, now) => {
       const lineage = lineageOf(tx, this.id);
       const free = barriers(lineage, obstacleOf(tx, lineage, now), server, tool).length === 0;
+      if (handover) handOver(tx, lineage, tool, handover, now);
       if (free) renewLeases(tx, lineage, now);
       return free;
     });
@@ -166,15 +217,50 @@ export class LocalGate implements RunGate {
   }
 
   report(admission: Admission, outcome: Outcome, continuation?: string): void {
-    const { seq, credit } = admission as Partial<Settlement>;
+    const { seq, credit, awaited } = admission as Partial<Settlement>;
     if (seq === undefined) return;
     this.keeper.outcomes.add(this.id, seq, outcome);
-    if (!credit || continuation === undefined) return;
-    const opening = this.keeper.ledger.transact((tx, now) =>
-      openContinuation(tx, this.id, seq, credit, continuation, now),
-    );
-    // If this fails, the retry is judged as a new call.
-    this.openingContinuation = Promise.allSettled([this.openingContinuation, opening]).then(() => {});
+    if (!awaited && (!credit || continuation === undefined)) return;
+    const committing = this.keeper.ledger.transact((tx, now) => {
+      if (awaited) concludeAttempts(tx, this.id, [{ seq, outcome }]);
+      if (credit && continuation !== undefined) openContinuation(tx, this.id, seq, credit, continuation, now);
+    });
+    // If this fails, no milestone is reached, and a retry is judged as a new call.
+    const reporting = Promise.allSettled([this.reporting, committing]).then(() => {
+      if (this.reporting === reporting) this.reporting = undefined;
+    });
+    this.reporting = reporting;
+  }
+
+  async conclude(call: string, outcome: Outcome): Promise<void> {
+    const seq = await this.keeper.ledger.read((view) => findAttempt(view, this.id, call)).catch(() => undefined);
+    this.report({ decision: decide([]), seq, awaited: true }, outcome);
+    await this.reporting;
+  }
+
+  async sight(server: string | undefined, tools: readonly JsonObject[], complete: boolean): Promise<Sighting[]> {
+    return (await this.openBook()).sight(await this.binding.current(), server, tools, complete);
+  }
+
+  handling(server: string | undefined, tool: string, arrival?: Arrival): GateHandling | Promise<GateHandling> {
+    const levels = this.binding.ready(arrival);
+    if (levels) return handlingUnder(levels, server, tool);
+    const loading = this.binding.current().catch((): Level[] => []);
+    return loading.then((loaded) => handlingUnder(loaded, server, tool));
+  }
+
+  /** Adds a connection to its conversation, or says that it is still there. */
+  async sit(connection: string, where: Whereabouts): Promise<void> {
+    const { isRunning } = await import("./process.ts");
+    await this.keeper.ledger.transact((tx, now) => sit(tx, lineageOf(tx, this.id), connection, where, isRunning, now));
+  }
+
+  leave(connection: string): Promise<void> {
+    return this.keeper.ledger.transact((tx) => leave(tx, lineageOf(tx, this.id), connection));
+  }
+
+  async reconnect(): Promise<void> {
+    await this.seat?.leave();
   }
 
   async offers(server: string | undefined, tools: readonly string[]): Promise<boolean[]> {
@@ -206,13 +292,23 @@ export class LocalGate implements RunGate {
     const { keeper, id, origin } = this;
     const lineage = await joinChild(keeper, id, { name, policy: given ?? origin, asItIs: !given });
     // The ledger has only the policy of the last to join this run, which may be looser than this gate's.
-    return new LocalGate(keeper, lineage, { bounds: [...this.binding.bounds, { run: id, policy: origin }] });
+    const bounds = [...this.binding.bounds, { run: id, policy: origin }];
+    return new LocalGate(keeper, lineage, { bounds, seat: this.seat?.share() });
   }
 
   async close(): Promise<void> {
+    const wasOpen = !this.closing.signal.aborted;
     // Without a reason Node would build an error, stack and all.
     this.closing.abort("closed");
-    await this.keeper.outcomes.flush();
+    await Promise.all([this.keeper.outcomes.flush(), this.reporting]);
+    if (wasOpen) await this.seat?.release();
+  }
+
+  private async openBook(): Promise<PinBook> {
+    const { PinBook } = await import("./pin-book.ts");
+    const { id, run, origin, upstream, credential } = this;
+    this.book ??= new PinBook(this.keeper.ledger, { id, run, origin, upstream, credential });
+    return this.book;
   }
 
   private listen(listener: (changed: boolean) => Promise<void>): void {

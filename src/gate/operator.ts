@@ -1,3 +1,5 @@
+import type { AlwaysOffer, AlwaysPreview } from "../base/always.ts";
+import type { Acceptance, PinChange, ServerPins } from "../base/pins.ts";
 import { maskText } from "../engine/secrets/mask.ts";
 import { type Approval, approve, reject, revoke } from "../ledger/answers.ts";
 import { type Checkpoint, prune, takeCheckpoint, type Verification, verify } from "../ledger/audit.ts";
@@ -12,6 +14,7 @@ import {
 import type { Ledger } from "../ledger/ledger.ts";
 import { detail, overview } from "../ledger/listing.ts";
 import { type PendingRequest, pendingRequests, type RunStatus } from "../ledger/overview.ts";
+import { acceptPin, forgetPins, listPins, pinChanges } from "../ledger/pin-review.ts";
 import { assertRunName, kill, pause, restart, resume, setClip } from "../ledger/runs.ts";
 import { runByName } from "../ledger/standing.ts";
 import type { Act, Tx } from "../ledger/tables.ts";
@@ -57,6 +60,16 @@ export class Operator {
   async approve(id: string, approval: Approval = {}): Promise<Approved> {
     const { request, grant } = await this.#act((tx, act) => approve(tx, id, approval, act));
     return { tool: request.tool, expiresAt: new Date((grant ?? request).expiresAt).toISOString() };
+  }
+
+  /** The narrowest change to a policy file that would let a waiting call pass, or why there is none. */
+  async previewAlways(id: string): Promise<AlwaysPreview> {
+    return (await import("./always/always.ts")).previewAlways(this.#ledger, id);
+  }
+
+  /** Makes the change whose preview had this digest. */
+  async always(id: string, digest: string): Promise<AlwaysOffer> {
+    return (await import("./always/always.ts")).allowAlways(this.#ledger, id, digest, this.#by);
   }
 
   /** The reason reaches the agent. */
@@ -110,6 +123,23 @@ export class Operator {
 
   restart(run: string): Promise<void> {
     return this.#act((tx, act) => restart(tx, run, act));
+  }
+
+  pins(): Promise<ServerPins[]> {
+    return this.#ledger.read(listPins);
+  }
+
+  /** The definitions that wait to be accepted: all, or those of the server with this id. */
+  pinChanges(server?: string): Promise<PinChange[]> {
+    return this.#ledger.read((view) => pinChanges(view, server));
+  }
+
+  acceptPin(acceptance: Acceptance): Promise<void> {
+    return this.#act((tx, act) => acceptPin(tx, acceptance, act));
+  }
+
+  forgetPins(server: string, tool?: string): Promise<void> {
+    return this.#act((tx, act) => forgetPins(tx, server, tool, act));
   }
 
   /** The token is given this once. */

@@ -105,7 +105,7 @@ export interface RunGate {
   sight(server: string | undefined, tools: readonly JsonObject[], complete: boolean): Promise<Sighting[]>;
   /** The strictest handling under the run's policies, and whether any of them pins. No promise unless one must be loaded. */
   handling(server: string | undefined, tool: string, arrival?: Arrival): GateHandling | Promise<GateHandling>;
-  /** For a door that outlives its clients, when the last has gone: ends this gate's connection and starts another. */
+  /** For a door that outlives its clients, when the last has gone: ends this gate's connection. Its next call starts another. */
   reconnect(): Promise<void>;
   /** For each tool, whether any call of it could be allowed. */
   offers(server: string | undefined, tools: readonly string[]): Promise<boolean[]>;

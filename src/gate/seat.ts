@@ -1,4 +1,5 @@
 import type { Whereabouts } from "../base/conversation.ts";
+import { GatelatchError } from "../base/errors.ts";
 import { newId } from "../ledger/chain.ts";
 import { whereabouts } from "./process.ts";
 
@@ -20,6 +21,7 @@ export class Seat {
   private where: Promise<Whereabouts> | undefined;
   private timer: NodeJS.Timeout | undefined;
   private taking: Promise<void> | undefined;
+  private users = 1;
   isTaken = false;
 
   constructor(usher: Usher, projects?: readonly string[]) {
@@ -27,15 +29,29 @@ export class Seat {
     this.projects = projects;
   }
 
+  /** For a child's gate, which may stay open after its parent's has closed. */
+  share(): this {
+    this.users++;
+    return this;
+  }
+
+  /** Called once by each gate that has the seat. */
+  async release(): Promise<void> {
+    if (--this.users === 0) await this.leave();
+  }
+
   /** No call may be sent until this has succeeded. It can be tried again. */
   take(): Promise<void> {
+    if (this.users === 0) return Promise.reject(new GatelatchError("store_unavailable", "The gate has been closed."));
+    const { id } = this;
     this.taking ??= this.sit().then(
       () => {
+        if (id !== this.id) return;
         this.isTaken = true;
         this.timer ??= setInterval(() => this.sit().catch(() => {}), PULSE).unref();
       },
       (error) => {
-        this.taking = undefined;
+        if (id === this.id) this.taking = undefined;
         throw error;
       },
     );

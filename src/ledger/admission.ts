@@ -1,12 +1,17 @@
 import type { ApprovalLimits, Echo, RunLimits } from "../base/call.ts";
+import type { EarlierCall } from "../base/conversation.ts";
 import { type Decision, decide, denial, type Finding, strictest, type Verdict } from "../base/decision.ts";
 import { sameJson } from "../base/json/write.ts";
 import { mergeCharges, overspending, type RunCharge, spend } from "./budgets.ts";
 import { record } from "./chain.ts";
+import { reviewContext } from "./context.ts";
 import { type Credit, findContinuation, useContinuation } from "./continuations.ts";
+import { noteCaller, type Speaker } from "./conversations.ts";
 import { lapseOf } from "./credentials.ts";
 import { findPassage, openPassage, usePassage } from "./echoes.ts";
 import { countAllowed, countRefusal, countSetback, TOGETHER } from "./halt.ts";
+import { type Bearing, recall, remember } from "./history.ts";
+import { isSameStanding, type PinClaim, standingOf } from "./pins.ts";
 import type { DecisionContent } from "./record.ts";
 import {
   answersAll,
@@ -22,7 +27,7 @@ import { barriers, lineageOf, runById, settleObstacle } from "./standing.ts";
 import type { PolicyOrigin, Request, Tx } from "./tables.ts";
 
 /** A call that the engine has judged, in the form in which the ledger may keep it. */
-export interface Entry {
+export interface Entry extends Speaker {
   run: string;
   /** Where the policies of the run's ancestors were read, nearest first. */
   inherited?: readonly (PolicyOrigin | undefined)[] | undefined;
@@ -42,8 +47,18 @@ export interface Entry {
   /** Present when the call says that it continues an earlier one. */
   continuation?: string | undefined;
   echo?: Echo | undefined;
-  /** These two cost time, and most calls need neither. */
+  /** How the tool was taken to stand against its pin. */
+  pin?: PinClaim | undefined;
+  /** Absent if the call has no label, and no part in an `after`. */
+  bearing?: Bearing | undefined;
+  /** Present if the gate read the context itself. */
+  observation?: { changed?: true | undefined } | undefined;
+  /** Present if the door will not report the outcome: the name under which another process may. */
+  unreported?: string | undefined;
+  /** These cost time, and most calls need none of them. The intent is the fingerprint less the context. */
   fingerprint(): string;
+  intent(): string;
+  argsDigest(): string;
   wholeCall(): string;
 }
 
@@ -58,6 +73,8 @@ export interface Settlement {
   lapse?: Finding | undefined;
   /** Set when this call opened its request, and did not find one waiting. */
   opened?: Request | undefined;
+  /** Set when the allowed call reaches a milestone if it succeeds. */
+  awaited?: true | undefined;
 }
 
 type Basis = Pick<DecisionContent, "request" | "grant" | "approvedBy" | "continues" | "spent">;
@@ -75,11 +92,12 @@ const asks = ({ action, observed }: Finding) => action === "ask" && !observed;
 
 /**
  * Decides one call against the run's state, its approvals and its budgets, and records the decision.
- * Does nothing if an ancestor has since come under another policy, by which the call must first be judged.
+ * Does nothing if the call must first be judged again: an ancestor has come under another policy, or its pin has moved.
  */
 export function settle(tx: Tx, entry: Entry, now: number): Settlement | undefined {
   const lineage = lineageOf(tx, entry.run);
   if (entry.inherited?.some((origin, index) => !sameJson(origin, lineage[index + 1]?.policy))) return undefined;
+  if (entry.pin && !isSameStanding(standingOf(tx, entry.pin), entry.pin.standing)) return undefined;
   const obstacle = settleObstacle(tx, lineage, now);
   const { tool, server, args, cwd, context, rule, policy } = entry.shown;
   const barring = barriers(lineage, obstacle, server, tool);
@@ -87,12 +105,10 @@ export function settle(tx: Tx, entry: Entry, now: number): Settlement | undefine
   const lapse = credential === undefined ? undefined : lapseOf(tx, credential, now);
   if (lapse) barring.push(lapse);
   const barred = barring.length > 0 ? barring : (entry.barredEarlier ?? barring);
-  const { findings, basis, credit, opened } = resolve(
-    tx,
-    entry,
-    barred.length ? [...barred, ...entry.findings] : entry.findings,
-    now,
-  );
+  if (entry.limits) noteCaller(tx, lineage, entry);
+  const past = entry.bearing && recall(tx, lineage, entry, entry.bearing, now);
+  const found = barred.length || past ? [...barred, ...entry.findings, ...(past?.findings ?? [])] : entry.findings;
+  const { findings, basis, credit, opened } = resolve(tx, entry, found, past?.earlier, now);
   const decision = decide(findings);
   const { verdict, retry, violations } = decision;
   if (verdict === "ask") decision.request = basis?.request;
@@ -111,21 +127,32 @@ export function settle(tx: Tx, entry: Entry, now: number): Settlement | undefine
     policy,
     observed,
     credential,
+    labels: entry.bearing?.labels.length ? entry.bearing.labels.map(({ label }) => label) : undefined,
+    unreported: verdict === "allow" && entry.unreported !== undefined ? true : undefined,
     ...basis,
   });
 
+  const awaited = past && remember(tx, lineage[0], entry, past, { verdict, seq }, now);
   if (credit && entry.echo) openPassage(tx, entry.run, seq, credit, entry.echo, now);
   if (verdict === "allow") countAllowed(tx, lineage[0], tool);
   if (verdict !== "deny") renewLeases(tx, lineage, now);
   const counted = verdict === "deny" && !obstacle && !lapse && noteRefused(tx, entry, findings, now);
-  return { decision, seq, credit, counted, lapse, opened };
+  return { decision, seq, credit, counted, lapse, opened, awaited };
 }
 
 function wouldHaveBeen(findings: readonly Finding[]): Verdict {
   return findings.reduce<Verdict>((verdict, { action }) => strictest(verdict, action), "allow");
 }
 
-function resolve(tx: Tx, entry: Entry, found: readonly Finding[], now: number): Resolution {
+function resolve(
+  tx: Tx,
+  entry: Entry,
+  judged: readonly Finding[],
+  earlier: EarlierCall[] | undefined,
+  now: number,
+): Resolution {
+  const mayHaveMoved = entry.observation || (entry.shown.context !== undefined && judged.some(asks));
+  const found = mayHaveMoved ? reviewContext(tx, entry, judged, now) : judged;
   if (found.length === 0 && entry.charges.length === 0) return { findings: found };
   const asked = found.filter(asks);
   const passing = found.filter((finding) => !asks(finding));
@@ -156,7 +183,7 @@ function resolve(tx: Tx, entry: Entry, found: readonly Finding[], now: number): 
   const charges = mergeCharges(entry.charges);
   const overspent = charges.flatMap((charge) => overspending(tx, charge, now) ?? []);
   if (found.some(denies) || overspent.some(denies)) return { findings: [...found, ...overspent] };
-  const answer = asked.length > 0 ? consult(tx, entry, asked, now) : undefined;
+  const answer = asked.length > 0 ? consult(tx, entry, asked, earlier, now) : undefined;
   if (answer?.findings.length) return { ...answer, findings: [...answer.findings, ...passing, ...overspent] };
 
   for (const charge of charges) spend(tx, charge, now);
@@ -169,7 +196,7 @@ function resolve(tx: Tx, entry: Entry, found: readonly Finding[], now: number): 
 }
 
 /** Spends the approval that a call has, or opens its request. No findings come back when a person has said yes. */
-function consult(tx: Tx, entry: Entry, asked: Finding[], now: number): Resolution {
+function consult(tx: Tx, entry: Entry, asked: Finding[], earlier: EarlierCall[] | undefined, now: number): Resolution {
   const fingerprint = entry.fingerprint();
   const open = openRequests(tx, entry.run, now);
   const request = open.find((candidate) => candidate.fingerprint === fingerprint);
@@ -206,7 +233,8 @@ function consult(tx: Tx, entry: Entry, asked: Finding[], now: number): Resolutio
   // Even with no wait, calls that are settled in one moment were in flight together.
   const heldUntil = now + (entry.limits?.approvals.wait || 1);
   const halts = entry.limits?.run.halt !== undefined;
-  const draft = { ...asking, fingerprint, halts, createdAt: now, heldUntil, expiresAt };
+  const intent = entry.shown.context === undefined ? undefined : entry.intent();
+  const draft = { ...asking, fingerprint, intent, earlier, halts, createdAt: now, heldUntil, expiresAt };
   const opened = createRequest(tx, draft, entry.wholeCall());
   return { findings: asked, basis: { request: opened.id }, opened };
 }

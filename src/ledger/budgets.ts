@@ -4,7 +4,12 @@ import { denial, type Finding } from "../base/decision.ts";
 import { formatDuration } from "../base/duration.ts";
 import type { Budget, Spending, Tx, View } from "./tables.ts";
 
-const WINDOWS: Record<Period, number> = { run: Number.POSITIVE_INFINITY, minute: 60e3, hour: 3600e3, day: 86_400e3 };
+export const WINDOWS: Record<Period, number> = {
+  run: Number.POSITIVE_INFINITY,
+  minute: 60e3,
+  hour: 3600e3,
+  day: 86_400e3,
+};
 /** This many spends in a window are kept one by one. Every call adds them up, so there are not more. */
 const EXACT_SPENDS = 20;
 /** Further spends in one slice of a window are kept as one amount, which leaves it when the last of them does. */

@@ -11,10 +11,12 @@ export interface Hosting {
   host: string;
   /** Otherwise it is the proxy of one of the host's servers. */
   conversation: boolean;
+  /** The conversation's name, which its descendants in other processes then share. */
+  session?: string | undefined;
 }
 
 /** Joins or starts a child of a host's run, and starts that too if need be. */
-export function openUnderHost(tx: Tx, { host, conversation }: Hosting, start: RunStart, now: number): Lineage {
+export function openUnderHost(tx: Tx, { host, conversation, session }: Hosting, start: RunStart, now: number): Lineage {
   const { name, terms, by } = start;
   assertRunName(name);
   const act = { at: now, by };
@@ -23,7 +25,7 @@ export function openUnderHost(tx: Tx, { host, conversation }: Hosting, start: Ru
   const earlier = findRun(tx, name);
   // A conversation keeps the project that it started in.
   const policy = (conversation && earlier?.policy) || start.policy;
-  const birth = { name, policy, parent, conversation: conversation || undefined };
+  const birth = { name, policy, parent, conversation: conversation || undefined, session };
   if (!earlier) startRun(tx, birth, terms, act);
   else if (startsAfresh(tx, earlier, parent, now)) {
     const { clipped, paused } = earlier;

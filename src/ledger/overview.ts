@@ -1,3 +1,4 @@
+import type { EarlierCall } from "../base/conversation.ts";
 import { toViolation, type Violation } from "../base/decision.ts";
 import { parseWrittenJson } from "../base/json/parse.ts";
 import type { Json, JsonObject } from "../base/json/value.ts";
@@ -20,6 +21,8 @@ export interface PendingRequest extends Omit<Reach, "charges"> {
   cwd?: string;
   context?: Json;
   violations: Violation[];
+  /** For a flow's ask: the calls that brought private and untrusted material into its conversation. */
+  earlier?: EarlierCall[] | undefined;
   fingerprint: string;
   /** Whether it may be approved for a while. */
   grantable: boolean;
@@ -43,7 +46,7 @@ export function isWaiting(view: View, request: Request, now: number): boolean {
 }
 
 export function describeRequest(view: View, request: Request, now: number): PendingRequest {
-  const { id, tool, server, fingerprint, asks } = request;
+  const { id, tool, server, fingerprint, asks, earlier } = request;
   const { charges, ...call } = parseWrittenJson(view.get("call", id) ?? "") as unknown as Reach & { args: JsonObject };
   const grantable = isGrantable(request);
   return {
@@ -57,6 +60,7 @@ export function describeRequest(view: View, request: Request, now: number): Pend
       left: budgetLeft(view, charge.budget, charge, run, now),
     })),
     violations: asks.map(toViolation),
+    earlier,
     fingerprint,
     grantable,
     scopes: grantable ? [...new Set(asks.map(({ scope }) => scope as string))] : undefined,

@@ -94,12 +94,13 @@ interface Birth {
   policy?: PolicyOrigin | undefined;
   parent?: Run | undefined;
   conversation?: true | undefined;
+  session?: string | undefined;
   restarts?: string;
 }
 
 export function startRun(
   tx: Tx,
-  { name, policy, parent, conversation, restarts }: Birth,
+  { name, policy, parent, conversation, session, restarts }: Birth,
   terms: Terms,
   { at, by }: Act,
 ): Run {
@@ -114,6 +115,7 @@ export function startRun(
     parent: parent?.id,
     policy,
     conversation,
+    session,
     budgets: {},
     startedAt: at,
     clipped: [],

@@ -44,9 +44,9 @@ export function followParent(tx: Tx, name: string, parent: Run | undefined, act:
 /** Like `restart`, but no operator has asked for it, so a pause and clips are handed on. */
 function succeed(tx: Tx, dead: Run, parent: Run | undefined, act: Act): void {
   if (parent && isDead(obstacleOf(tx, lineageOf(tx, parent.id), act.at))) return;
-  const { name, policy, conversation, budgets, paused, clipped } = dead;
+  const { name, policy, conversation, session, budgets, paused, clipped } = dead;
   forgetRequests(tx, dead.id);
-  startRun(tx, { name, policy, parent, conversation, restarts: dead.id }, { budgets }, act);
+  startRun(tx, { name, policy, parent, conversation, session, restarts: dead.id }, { budgets }, act);
   if (paused) pause(tx, name, { ...paused, at: act.at });
   for (const tool of clipped) setClip(tx, name, tool, true, act);
 }

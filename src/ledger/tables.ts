@@ -1,4 +1,5 @@
 import type { Period } from "../base/call.ts";
+import type { EarlierCall, Whereabouts } from "../base/conversation.ts";
 import type { Finding } from "../base/decision.ts";
 import type { Role } from "../base/token.ts";
 import type { Head, Reader, Transaction } from "../stores/store.ts";
@@ -20,11 +21,19 @@ export interface Chain {
   paused?: Act | undefined;
 }
 
+export interface Move {
+  id: string;
+  to: string;
+  done?: true;
+  /** This is the copy, which only the end of the move can open. */
+  copy?: true;
+}
+
 export interface GateRow extends Chain {
   /** Tells this ledger from any other. */
   ledger: string;
   /** Set while this ledger is being moved, and for good once it has been: it then takes no record. */
-  moved?: { id: string; to: string; done?: true } | undefined;
+  moved?: Move | undefined;
 }
 
 /** Where a run's policy can be read, so that it also binds the run's descendants in other processes. */
@@ -46,6 +55,8 @@ export interface Run extends Chain {
   /** A host's run has none. */
   policy?: PolicyOrigin | undefined;
   conversation?: true | undefined;
+  /** The name of the host's conversation that it stands for. Hooks under two policies make two runs of one. */
+  session?: string | undefined;
   budgets: Record<string, Budget>;
   startedAt: number;
   /** A supervised lease is renewed by heartbeats alone. */
@@ -78,6 +89,10 @@ export interface Request {
   id: string;
   run: string;
   fingerprint: string;
+  /** For a call with context: a digest of all the rest of it. */
+  intent?: string | undefined;
+  /** For a flow's ask: the calls that led to it. */
+  earlier?: EarlierCall[] | undefined;
   tool: string;
   server?: string | undefined;
   /** A digest that tells apart servers which have no name. */
@@ -169,6 +184,83 @@ export interface Notices {
   batch?: { dueAt: number; count: number; listed: Waiting[] } | undefined;
 }
 
+/** One server, as far as its pins go. */
+export interface PinnedServer {
+  id: string;
+  /** Who answers for the room that it takes: a project, or a sidecar's workload. */
+  realm: string;
+  server?: string | undefined;
+  run: string;
+  policy?: string | undefined;
+  projects?: string[] | undefined;
+  pinnedAt: number;
+  seenAt: number;
+  /** Whether a whole list has been seen, after which a new tool is late. */
+  complete: boolean;
+}
+
+/** One definition of a tool. */
+export interface Version {
+  digest: string;
+  /** A digest of the command or address of the server that listed it. */
+  upstream?: string | undefined;
+  seenAt: number;
+  /** Of the text that is kept. */
+  size: number;
+  cut?: true | undefined;
+  reverted?: true | undefined;
+}
+
+export interface Pin {
+  id: string;
+  tool: string;
+  pinned: Version;
+  /** It came after the first whole list, and has not been accepted. */
+  late?: true | undefined;
+  /** Other definitions that have been listed, the newest last. */
+  offered: Version[];
+  /** Those that were accepted before, which a connection may still be using. */
+  former: Pick<Version, "digest" | "upstream">[];
+}
+
+/** A labelled call, with a digest of it and the hook that saw it. */
+export type Source = EarlierCall & { call: string; witness?: string | undefined };
+
+/** What one conversation has taken in and done. */
+export interface Conversation {
+  sources?: Source[] | undefined;
+  reached?: string[] | undefined;
+  /** Milestones whose latest attempt ran out of the gate's sight. */
+  unseen?: { milestone: string; attempt: string }[] | undefined;
+  /** Only on a run's own: whether calls have come in it, and the conversations of the connections under the run. */
+  isUsed?: true | undefined;
+  beside?: string[] | undefined;
+}
+
+/** A proxy or a library's gate that is open, or that has not been seen to close. */
+export interface Connection {
+  id: string;
+  /** The topmost run of its lineage. */
+  top: string;
+  conversation: string;
+  where: Whereabouts;
+  seenAt: number;
+  /** What a host's hook has said is on its way, oldest first, and the conversation that it spoke of last. */
+  expected?: { conversation: string; tool: string; args: string; at: number; held?: true }[] | undefined;
+  latest?: string | undefined;
+}
+
+/** An admitted call that reaches milestones if it succeeds. */
+export interface Attempt {
+  id: string;
+  run: string;
+  seq: number;
+  conversations: readonly string[];
+  milestones: readonly string[];
+  /** The name under which another process may conclude it. */
+  call?: string | undefined;
+}
+
 export interface Tables {
   gate: GateRow;
   run: Run;
@@ -186,6 +278,13 @@ export interface Tables {
   notices: Notices;
   /** The last pruned record of each chain. */
   anchor: Head;
+  server: PinnedServer;
+  pin: Pin;
+  /** Masked JSON text, by a pin's id and the digest. */
+  definition: string;
+  conversation: Conversation;
+  connection: Connection;
+  attempt: Attempt;
 }
 
 export type View = Reader<Tables>;

@@ -1,10 +1,11 @@
 import type { HookHost } from "../../base/hosts.ts";
 import { isJsonObject, type JsonObject } from "../../base/json/value.ts";
+import { hostProcess } from "../../gate/process.ts";
 import type { Dialect } from "./dialect.ts";
 import { type ConfiguredServers, configuredServers, isCursorMcpHook, wordsOf } from "./host-config.ts";
 import { DIALECTS } from "./hosts/index.ts";
 import { eventOf, type Firing } from "./payload.ts";
-import { hostProcess, liveProxies } from "./presence.ts";
+import { liveProxies } from "./presence.ts";
 
 export interface ServerTool {
   server: string | undefined;

@@ -1,0 +1,124 @@
+import type { Handover, Whereabouts } from "../base/conversation.ts";
+import type { Verdict } from "../base/decision.ts";
+import { GatelatchError } from "../base/errors.ts";
+import type { Lineage } from "./standing.ts";
+import type { Connection, Run, Tx } from "./tables.ts";
+
+// Nothing tells a proxy where a conversation begins or ends. So connections that are open together share one, which
+// ends with the last of them, unless a host's hook knows better and says so call by call.
+
+const SILENCE = 60_000;
+/** One that has fallen silent may only be cut off, and must find its labels when it is back. */
+const KEPT_SILENT = { most: 256, within: 7 * 86_400_000 };
+const MAX_CONNECTIONS = 4096;
+const MAX_EXPECTED = 32;
+const RECENT = 60_000;
+
+/** Says whether a process is running, or nothing if it is on another machine. */
+export type Probe = (where: Whereabouts) => boolean | undefined;
+
+export const topOf = (lineage: Lineage) => lineage.at(-1) as Run;
+
+export const namedConversation = (lineage: Lineage, name: string) => `${topOf(lineage).id}/${name}`;
+
+/** Adds a connection to the conversation that is going on, or to a new one. For a known one it is a sign of life. */
+export function sit(tx: Tx, lineage: Lineage, id: string, where: Whereabouts, probe: Probe, now: number): void {
+  const top = topOf(lineage);
+  const known = tx.get("connection", id);
+  if (known && known.top !== top.id) throw new GatelatchError("refused", "That connection is another run's.");
+  if (known) {
+    tx.put("connection", id, { ...known, seenAt: now }, top.id);
+    return;
+  }
+  const all = tx.list("connection", top.id).map((each) => ({ each, isRunning: probe(each.where) }));
+  const live = all.filter(({ each, isRunning }) => isRunning ?? now - each.seenAt < SILENCE).map(({ each }) => each);
+  if (live.length >= MAX_CONNECTIONS) {
+    throw new GatelatchError("refused", `Run \`${top.name}\` has ${MAX_CONNECTIONS} open connections. Close some.`);
+  }
+  const silent = all
+    .filter(({ isRunning }) => isRunning === undefined)
+    .map(({ each }) => each)
+    .filter(({ seenAt }) => now - seenAt >= SILENCE && now - seenAt < KEPT_SILENT.within)
+    .slice(-KEPT_SILENT.most);
+  const company = top.policy ? live[0] : companyUnderHost(live, where);
+  const connection = { id, top: top.id, conversation: company?.conversation ?? `${top.id}:${id}`, where, seenAt: now };
+  tx.put("connection", id, connection, top.id);
+  const before = all.map(({ each }) => each);
+  keepOnly(tx, top.id, before, [...live, ...silent, connection]);
+}
+
+/** Two windows of one host, each in a project of its own, are two conversations. */
+function companyUnderHost(live: Connection[], { owner, project }: Whereabouts): Connection | undefined {
+  return (
+    live.find(({ where }) => where.owner === owner) ??
+    live.find(({ where }) => where.project === project || where.owner === undefined || owner === undefined)
+  );
+}
+
+export function leave(tx: Tx, lineage: Lineage, id: string): void {
+  const top = topOf(lineage).id;
+  const all = tx.list("connection", top);
+  const others = all.filter((connection) => connection.id !== id);
+  keepOnly(tx, top, all, others);
+}
+
+/** Removes the other connections, and the conversations that only they were in. */
+function keepOnly(tx: Tx, top: string, all: Connection[], kept: Connection[]): void {
+  const staying = new Set(kept);
+  const beside = new Set(kept.map(({ conversation }) => conversation));
+  for (const connection of all) {
+    if (staying.has(connection)) continue;
+    tx.remove("connection", connection.id);
+    if (!beside.has(connection.conversation)) tx.remove("conversation", connection.conversation);
+  }
+  tx.put("conversation", top, { ...tx.get("conversation", top), beside: [...beside] });
+}
+
+/** Hosts put `_` for whatever a tool's name may not hold. */
+const plain = (tool: string) => tool.replace(/[^A-Za-z\d]/g, "_").slice(0, 64);
+
+/** Tells proxies whose call is on its way. */
+export function handOver(tx: Tx, lineage: Lineage, tool: string, handover: Handover, now: number): void {
+  const conversation = namedConversation(lineage, handover.conversation);
+  for (const id of handover.to) {
+    const connection = tx.get("connection", id);
+    if (!connection) continue;
+    const coming = { conversation, tool: plain(tool), args: handover.args, at: now };
+    const expected = [...(connection.expected ?? []), coming].slice(-MAX_EXPECTED);
+    tx.put("connection", id, { ...connection, expected, latest: conversation }, connection.top);
+  }
+}
+
+export interface Arrived {
+  tool: string;
+  /** A digest. */
+  args: string;
+}
+
+function matching({ expected = [] }: Connection, { tool, args }: Arrived) {
+  const same = expected.filter((call) => call.args === args && call.tool === plain(tool));
+  return same.some(({ held }) => !held) ? same.filter(({ held }) => !held) : same;
+}
+
+/** The conversations that a hook has said this call may be from. There are several only if they sent the same call. */
+export function sendersOf(connection: Connection, latest: string, call: Arrived, now: number): string[] {
+  const senders = matching(connection, call).map(({ conversation }) => conversation);
+  if (senders.length > 0) return [...new Set(senders)];
+  // The host has changed the arguments on the way, or shows its hook no such calls.
+  const alike = connection.expected?.filter(
+    ({ tool, at, held }) => !held && tool === plain(call.tool) && now - at < RECENT,
+  );
+  return [...new Set([latest, ...(alike ?? []).map(({ conversation }) => conversation)])];
+}
+
+/** Strikes a call off. One that asks is only put aside, since it will be judged again with no word from the hook. */
+export function strikeOff(tx: Tx, id: string, call: Arrived, verdict: Verdict): void {
+  const connection = tx.get("connection", id);
+  const [first] = connection ? matching(connection, call) : [];
+  if (!connection?.expected || !first) return;
+  const isSame = ({ conversation, tool, args }: typeof first) =>
+    conversation === first.conversation && tool === first.tool && args === first.args;
+  const expected = connection.expected.filter((each) => !isSame(each));
+  if (verdict === "ask") expected.push({ ...first, held: true });
+  tx.put("connection", id, { ...connection, expected }, connection.top);
+}
