@@ -5,6 +5,7 @@ import type { ListedSchema } from "../policy/json-schema/listed.ts";
 import type { Policy, ToolRule } from "../policy/policy.ts";
 import type { Field } from "./fields.ts";
 import type { DiskFacts, DiskNeeds } from "./paths/facts.ts";
+import type { Trace } from "./trace.ts";
 
 /** What must be found out before a call can be judged. Plain JSON, so that another machine can answer. */
 export interface Needs {
@@ -34,6 +35,7 @@ export interface Subject {
   readonly policy: Policy;
   readonly tool: ToolRule;
   readonly listed: Listed | undefined;
+  readonly trace?: Trace | undefined;
   readonly fields: readonly Field[];
   readonly findings: Finding[];
   readonly charges: Charge[];

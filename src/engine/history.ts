@@ -1,29 +1,37 @@
-import type { Label } from "../base/labels.ts";
+import type { Labelled } from "../base/labels.ts";
 import type { MilestoneData } from "../policy/data.ts";
 import { milestoneId } from "../policy/milestones.ts";
 import type { Check, Subject } from "./check.ts";
 
+const MAX_FIELD = 200;
+
 /** Says how a tool bears on the calls before and after it. The ledger, which knows those calls, does the judging. */
 export const checkHistory: Check = (subject) => {
   const { labels, after, milestones } = subject.tool;
-  for (const { label, field, rule } of labels) addLabel(subject, label, field, rule);
+  for (const labelled of labels) addLabel(subject, labelled);
   for (const needed of after) needEarlier(subject, needed, "tool", "This tool");
   for (const milestone of milestones) subject.milestones.push(milestone);
   return undefined;
 };
 
-export function addLabel({ labels }: Subject, label: Label, field: string, rule: string): void {
-  if (!labels.some((other) => other.label === label)) labels.push({ label, field, rule });
+export function addLabel(subject: Subject, { label, field, rule }: Labelled): void {
+  const { labels } = subject;
+  if (!labels.some((other) => other.label === label)) labels.push({ label, field: fitToKeep(subject, field), rule });
 }
 
 /** `what` starts the message, and holds nothing that the agent sent. */
-export function needEarlier({ needsEarlier }: Subject, needed: MilestoneData, field: string, what: string): void {
+export function needEarlier(subject: Subject, needed: MilestoneData, field: string, what: string): void {
   const milestone = milestoneId(needed);
-  if (needsEarlier.some((other) => other.milestone === milestone)) return;
+  if (subject.needsEarlier.some((other) => other.milestone === milestone)) return;
   const advice =
     needed.kind === "tool"
       ? "Call that first."
-      : "Run that first, with no `|`, `||` or `;` after it to hide a failure.";
+      : "Run exactly that first, in the foreground, with no `|`, `||` or `;` after it to hide a failure.";
   const message = `${what} may run only after \`${needed.value}\` has succeeded. ${advice}`;
-  needsEarlier.push({ milestone, field, message, rule: needed.rule });
+  subject.needsEarlier.push({ milestone, field: fitToKeep(subject, field), message, rule: needed.rule });
+}
+
+/** A field's path is made of keys that the agent chose. */
+function fitToKeep({ holdsSecret }: Subject, field: string): string {
+  return field.length > MAX_FIELD || (holdsSecret && field !== "tool") ? "args" : field;
 }

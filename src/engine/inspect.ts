@@ -17,6 +17,7 @@ import { maskedValues } from "./secrets/mask.ts";
 import { checkShell } from "./shell/check.ts";
 import { checkSpend } from "./spend.ts";
 import { checkTool } from "./tools.ts";
+import type { Trace } from "./trace.ts";
 
 const CHECKS: readonly Check[] = [
   checkTool,
@@ -51,7 +52,7 @@ export class Inspection {
   private readonly subject: Subject;
   private readonly finishers: ((facts: Facts) => void)[] = [];
 
-  constructor(policy: Policy, call: Call, listed?: Listed) {
+  constructor(policy: Policy, call: Call, listed?: Listed, trace?: Trace) {
     const tool = call.builtIn ? policy.builtInRule : policy.toolRule(call.server, call.tool);
     const fields = listFields(call.args, tool.roles);
     this.subject = {
@@ -59,6 +60,7 @@ export class Inspection {
       policy,
       tool,
       listed,
+      trace,
       fields,
       findings: [],
       charges: [],
@@ -134,8 +136,8 @@ export class Inspection {
   }
 }
 
-export function inspect(policy: Policy, call: Call, listed?: Listed): Inspection {
-  return new Inspection(policy, call, listed);
+export function inspect(policy: Policy, call: Call, listed?: Listed, trace?: Trace): Inspection {
+  return new Inspection(policy, call, listed, trace);
 }
 
 export const MAX_TOOL_NAME = 512;

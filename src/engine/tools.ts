@@ -1,8 +1,9 @@
 import { denial } from "../base/decision.ts";
+import { canObserve } from "../policy/handling.ts";
 import type { Policy } from "../policy/policy.ts";
 import type { Check } from "./check.ts";
 
-export const checkTool: Check = ({ call, tool, findings }) => {
+export const checkTool: Check = ({ call, policy, tool, findings }) => {
   const { value: action, rule } = tool.action;
   if (action === "ask") {
     const message = `\`${call.tool}\` needs a person's approval.`;
@@ -18,6 +19,11 @@ export const checkTool: Check = ({ call, tool, findings }) => {
     const why = tool.pattern === undefined ? "does not list" : "denies";
     const message = `The policy ${why} \`${call.tool}\`. Use another tool, or ask the operator to permit this one.`;
     findings.push(denial("purpose_exceeded", "tool", message, rule));
+  }
+  const observer = tool.handling.observe?.tool;
+  if (observer !== undefined && action !== "deny" && !canObserve(policy, call.server, observer)) {
+    const message = `The policy has \`${observer}\` observe this tool, but does not allow it as \`readonly\` on this server. Ask the operator to mend that.`;
+    findings.push(denial("rule_error", "tool", message, rule));
   }
   return undefined;
 };

@@ -27,8 +27,8 @@ export async function compilePolicy(data: PolicyData, projects?: readonly Projec
     paths: compilePaths(data.paths, projects),
     network: await compileNetwork(data.network),
     shell: await compileShell(data),
-    toolRule: remembering((server, tool) => combine(matching(server, tool), data, reachedBy(server, tool))),
-    builtInRule: { ...combine([], data), action: { value: "allow", rule: BUILT_IN }, readonly: true },
+    toolRule: remembering((server, tool) => combine(matching(server, tool), data, tool, reachedBy(server, tool))),
+    builtInRule: { ...combine([], data, "", []), action: { value: "allow", rule: BUILT_IN }, readonly: true },
   };
 }
 

@@ -11,6 +11,12 @@ export interface Handling {
   observe?: Observer | undefined;
 }
 
+/** Whether a tool may be called for context, which happens several times a call and with nobody asked. */
+export function canObserve(policy: Policy, server: string | undefined, tool: string): boolean {
+  const { action, readonly, handling } = policy.toolRule(server, tool);
+  return action.value === "allow" && readonly && handling.observe === undefined;
+}
+
 /** One look-up in a map, which gives the same object each time. */
 export function handlingOf(policy: Policy, server: string | undefined, tool: string): Handling {
   return policy.toolRule(server, tool).handling;

@@ -1,4 +1,4 @@
-import { LABELS } from "../base/labels.ts";
+import { LABELS, type Label } from "../base/labels.ts";
 import type { PathEntry, PathsData } from "./data.ts";
 import { compileGlob, expandBraces, type Glob, MAX_ALTERNATIVES } from "./glob.ts";
 
@@ -32,7 +32,9 @@ export interface PathRules extends Pick<PathsData, "outside" | "unrooted"> {
   write: PathRule[];
   deny: PathRule[];
   ask: PathRule[];
-  /** The last name of each `deny` pattern: what to look out for inside a folder. */
+  /** Each label that has entries. */
+  labels: { label: Label; rules: PathRule[] }[];
+  /** The last name of each `deny` or labelled pattern: what to look out for inside a folder. */
   watch: string[];
   /** The same for `ask`, which matters only to a call that writes inside a folder. */
   watchWrites: string[];
@@ -83,6 +85,10 @@ export function compilePaths(data: PathsData, projects?: readonly Project[]): Pa
   const read = [...data.read.flatMap((entry) => compile(entry)), ...write];
   const deny = data.deny.flatMap((entry) => compile(entry, watch));
   const ask = data.ask.flatMap((entry) => compile(entry, watchWrites));
+  const labels = LABELS.map((label) => ({
+    label,
+    rules: data.labels[label].flatMap((entry) => compile(entry, watch)),
+  })).filter(({ rules }) => rules.length > 0);
   const [start] = data.base ? spellings(data.base, false) : [];
   const base = start && startingAt(start.folder, start.text);
   const folders = projects?.map(({ folder }) => folder) ?? [];
@@ -98,6 +104,7 @@ export function compilePaths(data: PathsData, projects?: readonly Project[]): Pa
     write,
     deny,
     ask,
+    labels,
     base,
     ...watched,
     projects: folders,

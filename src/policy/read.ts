@@ -1,4 +1,5 @@
 import { messageOf } from "../base/errors.ts";
+import { LABELS } from "../base/labels.ts";
 import { closest } from "../base/suggest.ts";
 import type { PolicyData, PolicySource, ToolData } from "./data.ts";
 import { PolicyError, type Problem } from "./errors.ts";
@@ -7,12 +8,16 @@ import { conform } from "./reading/conform.ts";
 import { readDocument } from "./reading/document.ts";
 import { type Layer, readLayer } from "./reading/layer.ts";
 import { mergeLayers } from "./reading/merge.ts";
+import { checkObservers } from "./reading/observers.ts";
 import { type PolicyFile, policyFile } from "./reading/schema.ts";
 import { type Node, Reading, Spot } from "./reading/spot.ts";
+import { isOn } from "./reading/values.ts";
 import { advise, quoted } from "./reading/wording.ts";
 
 /** Reads the file that `reference` names in the `extends` of `from`, and throws if it cannot. */
 export type LoadSource = (from: PolicySource, reference: string) => PolicySource;
+
+type Extension = string | { preset: string; server?: string; labels?: "on" | "off" | boolean };
 
 const MAX_FILES = 100;
 
@@ -21,6 +26,8 @@ export async function readPolicy(source: PolicySource, load: LoadSource): Promis
   const reader = new PolicyReader(load);
   const top = await reader.read(source);
   const data = top && reader.merge(top);
+  // Only a sound policy can be compiled, which it takes to tell what a tool is allowed.
+  if (data && reader.problems().length === 0) await checkObservers(data, reader.all);
   const problems = reader.problems();
   if (!data || problems.length > 0) throw new PolicyError(problems);
   return data;
@@ -36,6 +43,8 @@ class PolicyReader {
   private complete = true;
   /** Presets' entries whose rules stand in for roots. */
   private readonly untilRooted: ToolData[] = [];
+  /** For each preset, whether any mention of it keeps its labels. */
+  private readonly labelled = new Map<Layer, boolean>();
 
   constructor(load: LoadSource) {
     this.load = load;
@@ -63,8 +72,13 @@ class PolicyReader {
     return layer;
   }
 
+  get all(): Layer[] {
+    return [...this.layers.values()].filter((layer) => layer !== undefined);
+  }
+
   merge(top: Layer): PolicyData {
-    const layers = [...this.layers.values()].filter((layer) => layer !== undefined);
+    const layers = this.all;
+    for (const [preset, isLabelled] of this.labelled) if (!isLabelled) dropLabels(preset);
     const data = mergeLayers(top, layers);
     if (data.paths.rooted) for (const tool of this.untilRooted) tool.rules = [];
     if (this.complete) for (const { root } of layers) checkSpending(root, new Set(Object.keys(data.budgets)));
@@ -79,13 +93,16 @@ class PolicyReader {
     return [...new Map(inOrder.map((problem) => [JSON.stringify(problem), problem])).values()];
   }
 
-  private async follow(entry: Spot<string | { preset: string; server?: string }>): Promise<Layer | undefined> {
+  private async follow(entry: Spot<Extension>): Promise<Layer | undefined> {
     if (this.layers.size >= MAX_FILES) {
       entry.report(`A policy can be made of at most ${MAX_FILES} files and presets. Extend fewer.`);
       return undefined;
     }
     const reference = entry.scalar;
-    if (reference === undefined) return this.followPreset(entry.required("preset"), entry.get("server"));
+    if (reference === undefined) {
+      const labels = entry.get("labels");
+      return this.followPreset(entry.required("preset"), entry.get("server"), !labels || isOn(labels));
+    }
     if (!/[./\\]/.test(reference)) return this.followPreset(new Spot(entry.node, entry.reading));
     let source: PolicySource;
     try {
@@ -99,7 +116,7 @@ class PolicyReader {
     return undefined;
   }
 
-  private async followPreset(name: Spot<string>, server?: Spot<string>): Promise<Layer | undefined> {
+  private async followPreset(name: Spot<string>, server?: Spot<string>, isLabelled = true): Promise<Layer | undefined> {
     const preset = PRESETS.get(name.scalar);
     if (!preset) {
       const advice = advise(name.scalar, [...PRESETS.keys()]);
@@ -111,6 +128,7 @@ class PolicyReader {
     if (server?.scalar.includes("/")) server.report("A server's name cannot hold `/` here. Put `*` in its place.");
     const source = { text: preset.text, name: `${name.scalar} preset`, folder: name.reading.source.folder };
     const layer = await this.read(server ? { ...source, name: `${source.name} for ${server.scalar}` } : source);
+    if (layer) this.labelled.set(layer, isLabelled || this.labelled.get(layer) === true);
     for (const tool of layer?.tools ?? []) {
       if (preset.untilRooted.includes(tool.pattern)) this.untilRooted.push(tool);
       if (!server && name.scalar === "coding-agent") tool.serverless = true;
@@ -118,6 +136,11 @@ class PolicyReader {
     }
     return layer;
   }
+}
+
+function dropLabels({ tools, shell }: Layer): void {
+  for (const tool of tools) tool.labels = undefined;
+  for (const label of LABELS) shell[label] = undefined;
 }
 
 function identify({ path, folder, name }: PolicySource): string {

@@ -46,7 +46,7 @@ export async function compileShell(policy: PolicyData): Promise<ShellRules> {
   };
 }
 
-function compileCommand({ value, rule, folder }: PathEntry): CommandRule {
+export function compileCommand({ value, rule, folder }: PathEntry): CommandRule {
   const [program = "", ...words] = (value.match(WORD) ?? []).map((word) => word.replace(QUOTED, "$1$2"));
   return { program, words, text: value.trim(), rule, folder };
 }

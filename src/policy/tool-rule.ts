@@ -5,6 +5,7 @@ import { LABELS, type Labelled } from "../base/labels.ts";
 import type { ArgumentList } from "./arguments.ts";
 import type { Condition, Spend } from "./conditions.ts";
 import { type Placed, type PolicyData, type Role, SECRET_ACTIONS, type SecretAction, type ToolData } from "./data.ts";
+import { milestoneId } from "./milestones.ts";
 import type { ToolRule } from "./policy.ts";
 import { type Claim, inOrder, prevailing } from "./precedence.ts";
 import type { Fit, ToolKey } from "./tool-key.ts";
@@ -49,7 +50,12 @@ const byValue =
     inOrder(order)(a.value, b.value);
 
 /** Everything that the matching entries say about one tool. */
-export function combine(matches: readonly Match[], policy: PolicyData, milestones: readonly string[] = []): ToolRule {
+export function combine(
+  matches: readonly Match[],
+  policy: PolicyData,
+  name: string,
+  milestones: readonly string[],
+): ToolRule {
   const all = matches.map(({ entry }) => entry);
   // An entry that only nearly fits adds its constraints, and none of the settings that could loosen a check.
   const full = matches.filter(({ fit }) => fit === "full").map(({ entry }) => entry);
@@ -95,13 +101,16 @@ export function combine(matches: readonly Match[], policy: PolicyData, milestone
       .sort()
       .map((name) => standing(all, ({ spend }) => spend.find(({ budget }) => budget === name)).reduce(largest)),
     labels: labelsOf(all),
-    after: all.flatMap(({ data }) => data.after ?? []),
+    // A pattern may cover the very tool that it names, which neither waits for itself nor observes itself.
+    after: all.flatMap(({ data, key }) =>
+      (data.after ?? []).filter((each) => key.isExact || !milestones.includes(milestoneId(each))),
+    ),
     milestones,
     handling: {
       // While a policy only observes, nothing would stop the mask from being written over the real value.
       mask: policy.results.value === "mask" && policy.mode === "enforce",
       unmasked: exempt.filter((field) => alsoExempt.every((others) => others.includes(field))),
-      observe: standing(all, ({ data }) => data.observe)[0]?.value,
+      observe: standing(all, ({ data }) => (data.observe?.value.tool === name ? undefined : data.observe))[0]?.value,
     },
   };
 }

@@ -14,16 +14,28 @@ async function failure(policy, files?) {
 const CLEAN = 'version: 1\ntools:\n  "list_*": allow\n  pay: ask\npaths:\n  read: [src]\n';
 
 test("only the version is required", async () => {
+  const labels = { private: [], untrusted: [], outbound: [] };
   expect(await dataOf("version: 1")).toEqual({
     files: ["/ws/gatelatch.yaml"],
     mode: "enforce",
     default: { value: "deny", rule: "built-in" },
     tools: [[]],
     extended: [[]],
-    paths: { rooted: false, rule: "built-in", read: [], write: [], deny: [], ask: [] },
+    paths: { rooted: false, rule: "built-in", read: [], write: [], deny: [], ask: [], labels },
     network: { deny: [], private: [], http: [], synthetic: [] },
-    shell: { default: { value: "ask", rule: "built-in" }, allow: [], ask: [], deny: [], routine: false },
+    shell: {
+      default: { value: "ask", rule: "built-in" },
+      allow: [],
+      ask: [],
+      deny: [],
+      routine: false,
+      labels,
+      after: [],
+    },
     secrets: { value: "deny", rule: "built-in" },
+    pins: { value: "on", rule: "built-in" },
+    results: { value: "mask", rule: "built-in" },
+    flows: { value: "ask", rule: "built-in" },
     budgets: {},
     run: { halt: { denials: 10 } },
     approvals: { wait: 45_000, expires: 900_000 },

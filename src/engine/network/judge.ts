@@ -42,6 +42,7 @@ export function judgeDestinations(subject: Subject, sightings: readonly Sighting
   const endpoints = new Set(lookups);
   const judged: { sighting: Sighting; faults: Fault[]; isLookedUp: boolean }[] = [];
   for (const sighting of sightings) {
+    subject.trace?.destination?.(sighting);
     const { host, port, ambiguity } = sighting.destination;
     if (host && endpoints.add(port === 443 ? host.name : `${host.name}:${port}`).size > MAX_HOSTS) {
       refuse(subject, "argument_invalid", sighting.field, say.tooManyHosts(MAX_HOSTS));

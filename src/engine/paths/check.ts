@@ -84,7 +84,7 @@ function byHolder(found: Found[]): Iterable<Found[]> {
 
 /** Paths in one object bear on each other: one is moved to another, or starts in the folder that another names. */
 function addUses(subject: Subject, siblings: Found[], base: string | undefined, uses: PathUse[]): void {
-  const { call, tool } = subject;
+  const { call, tool, policy } = subject;
   const sources = siblings.filter(({ name }) => name.part !== "destination" && !name.isWorkplace);
   const sourcePaths = sources.map(({ path }) => path);
   const folders = siblings.filter(({ name, sign }) => name.part === "folder" && sign === "sure");
@@ -107,6 +107,7 @@ function addUses(subject: Subject, siblings: Found[], base: string | undefined, 
       base,
       write: field.role === "write-path" || (field.role !== "read-path" && !tool.readonly && !call.builtIn),
       recursive: tool.recursive === true || (takesContents && !spared),
+      reads: policy.paths.labels.length > 0 && mayShow(call.tool, field),
       receives: receives ? sourcePaths : undefined,
       proof: sign === "sure" ? undefined : sign,
     };
@@ -114,6 +115,13 @@ function addUses(subject: Subject, siblings: Found[], base: string | undefined, 
     if (name.part === "folder" || isAnchored(path)) continue;
     for (const folder of folders) if (folder.path !== ".") uses.push({ ...use, path: `${folder.path}/${path}` });
   }
+}
+
+/** An edit answers with the lines around it. A path with no role counts as written only because it may be. */
+function mayShow(tool: string, { role }: Field): boolean {
+  return role === "write-path"
+    ? /edit|replace/i.test(tool)
+    : !/^(?:write|save|create|append|delete|remove)/i.test(tool);
 }
 
 function isTransferEnd({ field }: Found): boolean {

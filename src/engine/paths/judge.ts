@@ -2,6 +2,7 @@ import { BUILT_IN, type Code, denial, type Finding } from "../../base/decision.t
 import type { PathRules } from "../../policy/paths.ts";
 import type { Facts, Subject } from "../check.ts";
 import type { DiskFacts, Location, PathFacts, PathQuery } from "./facts.ts";
+import { labeller } from "./labels.ts";
 import {
   askedAbout,
   isPermitted,
@@ -20,6 +21,8 @@ export interface PathUse extends PathQuery {
   field: { readonly path: string };
   /** It only takes things away, so `paths.ask` applies to what is directly in it and no deeper. */
   removes?: boolean | undefined;
+  /** Although it writes, it may also show what was there. */
+  reads?: boolean | undefined;
   /** More to say in a refusal, given the protected things that it reaches inside a folder. */
   advise?: ((reached: readonly Location[]) => string) | undefined;
 }
@@ -64,11 +67,17 @@ export function judgePaths(subject: Subject, uses: readonly PathUse[]): ((facts:
   return ({ disk }) => {
     const complete = disk !== undefined && disk.places.length === rules.places.length;
     const reported: Reported = new Map();
+    const label = rules.labels.length > 0 ? labeller(subject, sound) : undefined;
     for (const [index, use] of sound.entries()) {
       const report = new Report(subject, use, reported);
       const found = disk?.paths[first + index];
-      if (complete && found !== undefined) judge(subject, use, found, disk, report);
-      else report.unexamined();
+      if (!complete || found === undefined) {
+        report.unexamined();
+        continue;
+      }
+      subject.trace?.path?.(use, found);
+      judge(subject, use, found, disk, report);
+      label?.(use, found, disk);
     }
   };
 }

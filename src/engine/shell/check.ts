@@ -1,5 +1,6 @@
 import type { Check, Facts, Subject } from "../check.ts";
 import type { Field } from "../fields.ts";
+import { addLabel } from "../history.ts";
 import { judgeDestinations } from "../network/judge.ts";
 import { judgePaths } from "../paths/judge.ts";
 import { Assumptions } from "./assumptions.ts";
@@ -32,12 +33,20 @@ export const checkShell: Check = (subject) => {
 /** Follows a command with every doubt and, if the disk could settle some of them, once more without those. */
 function judgeCommand(subject: Subject, field: Field): Finisher {
   const read = (assumptions?: Assumptions) => {
-    const effects = new Effects({ ...subject, findings: [] }, field, assumptions);
+    const apart = { ...subject, findings: [], labels: [], needsEarlier: [], milestones: [] };
+    const effects = new Effects(apart, field, assumptions);
     follow(effects, field);
     return effects;
   };
   const adopt = (effects: Effects) => {
     for (const finding of effects.subject.findings.splice(0)) subject.findings.push(finding);
+  };
+  const conclude = (effects: Effects) => {
+    const { labels, needsEarlier, milestones } = effects.subject;
+    adopt(effects);
+    for (const labelled of labels) addLabel(subject, labelled);
+    subject.needsEarlier.push(...needsEarlier);
+    subject.milestones.push(...milestones);
   };
   const wary = read();
   const assumptions = new Assumptions(subject);
@@ -48,7 +57,7 @@ function judgeCommand(subject: Subject, field: Field): Finisher {
     adopt(wary);
     return (facts) => {
       finish(facts);
-      adopt(wary);
+      conclude(wary);
     };
   }
   const [finishHopeful, finishWary] = [judgeEffects(hopeful), judgeEffects(wary)];
@@ -58,7 +67,7 @@ function judgeCommand(subject: Subject, field: Field): Finisher {
   return (facts) => {
     const [effects, finish] = areBorneOut(facts) ? [hopeful, finishHopeful] : [wary, finishWary];
     finish(facts);
-    adopt(effects);
+    conclude(effects);
   };
 }
 

@@ -53,6 +53,7 @@ export function simpleCommand(shell: Shell, node: Command, start: World, piped: 
     // A command whose redirection fails is not run.
     failed: [...outcome.failed.map(restore), ...(node.redirects.length > 0 ? [before] : [])],
     output: printsPlainly ? outputOf(node, outcome.output) : undefined,
+    proves: outcome.proves,
   };
 }
 

@@ -1,5 +1,6 @@
 import { BUILT_IN, type Code, type Finding } from "../../base/decision.ts";
 import type { Subject } from "../check.ts";
+import { addLabel } from "../history.ts";
 import type { Destination } from "../network/destination.ts";
 import { credentialName } from "../paths/credentials.ts";
 import type { Location } from "../paths/facts.ts";
@@ -11,7 +12,9 @@ import { baseName, PIPED, patternOf, startsAtHome, type Value, withTilde } from 
 import type { World } from "./world.ts";
 
 /** What a program does with a path. With nothing set, it reads one file. */
-export interface Access extends Pick<PathUse, "recursive" | "removes" | "proof">, Omit<Operand, "splits" | "changes"> {
+export interface Access
+  extends Pick<PathUse, "recursive" | "removes" | "reads" | "proof">,
+    Omit<Operand, "splits" | "changes"> {
   write?: boolean | undefined;
   receives?: readonly Value[] | undefined;
   /** Words the option that leaves one name out of a sweep. */
@@ -48,6 +51,10 @@ export class Effects {
   readonly assumptions: Assumptions | undefined;
   /** Whether a hopeful reading could come out differently. */
   couldAssume = false;
+  /** Whether a command from here on may be skipped or altered, with the shell still reporting success. */
+  mayFeignSuccess = false;
+  /** The milestones that must have been reached for the shell to get to the command in hand. */
+  assured: readonly string[] = [];
   private commandStart = 0;
   private readonly seen = new Set<string>();
   private work = 0;
@@ -85,6 +92,7 @@ export class Effects {
   /** `why` follows the quoted part in a sentence. No grant covers what cannot be known, so it has no scope. */
   unclear(part: string, why: string): void {
     const { value, rule } = this.subject.policy.shell.default;
+    this.mayFeignSuccess = true;
     const message = `${this.show(part)} ${why}`;
     if (value === "deny") this.deny("command_unclear", message, rule);
     else this.report({ action: "ask", code: "command_unclear", message, rule: BUILT_IN });
@@ -111,6 +119,7 @@ export class Effects {
         });
     } else if (value.kind === "unknown" || !startsAtHome(value.text)) {
       this.unknownPath(value);
+      this.labelAsAnyPath(access);
     } else if (!isDevice(value, access) && value.text !== "") {
       this.knownPath(value, world, access);
     }
@@ -143,18 +152,27 @@ export class Effects {
       this.deny("path_denied", `${this.show(text)} is a store of credentials. No tool may read or change those.`);
   }
 
+  /** A person may approve a path that cannot be known, and it may then be a labelled one. */
+  private labelAsAnyPath({ write, reads, removes }: Access): void {
+    for (const { label, rules } of this.subject.policy.paths.labels) {
+      const applies = label === "outbound" ? write && !removes : !write || reads || removes;
+      if (applies) addLabel(this.subject, { label, field: this.field.path, rule: rules[0]?.entry.rule ?? BUILT_IN });
+    }
+  }
+
   private knownPath(value: Value, { folder, stranded }: World, access: Access): void {
     const path = spelling(value);
     this.spend(1 + ((path.length + (folder?.length ?? 0)) >> 4) + (access.sweep?.filters.length ?? 0));
     const isAdrift = folder === undefined || (access.sweep !== undefined && folder.startsWith("."));
     if (isAdrift && !/^(?:[/~]|[A-Za-z]:)/.test(path)) {
       this.unclear(value.text, "starts at a folder that is only known once the command runs. Give the full path.");
+      this.labelAsAnyPath(access);
       return;
     }
-    const { write = false, recursive, removes, proof, receives, exclude, excludeIn, ...rest } = access;
+    const { write = false, recursive, removes, reads, proof, receives, exclude, excludeIn, ...rest } = access;
     const operand = { ...rest, splits: value.splits };
     const base = folder && withTilde(folder);
-    const query = { path, base, write, recursive, removes, proof, receives: receives?.map(spelling), operand };
+    const query = { path, base, write, recursive, removes, reads, proof, receives: receives?.map(spelling), operand };
     if (!this.isNew([query, this.changes.length])) return;
     this.spend(20);
     const advise = (reached: readonly Location[]) =>

@@ -1,5 +1,6 @@
 import type { CommandRule, ShellRules } from "../../policy/shell.ts";
 import { quote } from "../paths/wording.ts";
+import { noteHistory, provenBy } from "./history.ts";
 import { Invocation, type Launch } from "./invocation.ts";
 import type { WordRole } from "./options.ts";
 import { type Level, OTHER, readLevels } from "./program.ts";
@@ -62,8 +63,11 @@ export function execute(shell: Shell, [first, ...words]: readonly Value[], launc
   const isPermitted = call.standing === "transparent" || (call.standing === "routine" && policy.shell.routine);
   const isRuledOn = applyRules(call, levels);
   if (!isRuledOn && !isPermitted && !launch.covered && allowing.length === 0) applyDefault(call, levels);
-  if (!program.builtin || typed !== programName(typed)) return either([launch.world], call.output);
-  return call.outcome ?? either([call.world], call.output);
+  noteHistory(call, levels);
+  const isBuiltin = program.builtin && typed === programName(typed);
+  const outcome = isBuiltin ? (call.outcome ?? either([call.world], call.output)) : either([launch.world], call.output);
+  if (policy.shell.milestones.length === 0) return outcome;
+  return { ...outcome, proves: provenBy(call, levels, launch.world.folder) };
 }
 
 function applyTable(call: Invocation, { program, args }: Level, isLast: boolean): void {
@@ -140,6 +144,7 @@ function applyRules(call: Invocation, levels: readonly Level[]): boolean {
 
 function applyDefault(call: Invocation, levels: readonly Level[]): void {
   const { effects } = call;
+  effects.subject.trace?.unlisted?.(call);
   const { value: action, rule } = effects.subject.policy.shell.default;
   const unlisted = `${effects.show(call.text)} is not under \`shell.allow\``;
   if (action === "deny") {

@@ -4,6 +4,7 @@ import type { Subject } from "../check.ts";
 import type { Field } from "../fields.ts";
 import { fieldName } from "../paths/names.ts";
 import { type Effects, shellQuote, TooIntricate } from "./effects.ts";
+import { noteMilestones, provenByEither } from "./history.ts";
 import { Interpreter } from "./interpreter.ts";
 import { allowForOwnWrites } from "./own-writes.ts";
 import { HOME, literal, pathFrom } from "./value.ts";
@@ -38,11 +39,10 @@ export function follow(effects: Effects, field: Field): void {
     const starts = foldersOf(effects.subject, field);
     let worlds: World[] = starts.map(startingWorld);
     for (const script of scripts) {
+      const outcomes = worlds.map((world) => interpreter.source(literal(script), world));
       // A tool may run the commands of a list in one shell, or each in its own.
-      worlds = distinct([
-        ...worlds,
-        ...worlds.flatMap((world) => worldsOf(interpreter.source(literal(script), world))),
-      ]);
+      worlds = distinct([...worlds, ...outcomes.flatMap(worldsOf)]);
+      if (scripts.length === 1) noteMilestones(effects.subject, provenByEither(outcomes));
     }
     interpreter.finish();
     if (keepsFolder(effects.subject)) refuseMoves(effects, starts, worlds);

@@ -16,6 +16,7 @@ import { simpleCommand } from "./command.ts";
 import { type Effects, TooIntricate } from "./effects.ts";
 import { isName } from "./environment.ts";
 import { isSpokenFor } from "./execute.ts";
+import { provenByEither } from "./history.ts";
 import { applyRedirects } from "./redirects.ts";
 import type { Shell } from "./shell.ts";
 import { isReadable, PIPED, textOf, unknown, type Value } from "./value.ts";
@@ -126,7 +127,17 @@ export class Interpreter implements Shell {
   /** Code that no world reaches is judged all the same, in the worlds of `otherwise`. */
   private each(node: Node, worlds: Worlds, otherwise: Worlds = [], input?: Value): Outcome {
     const outcomes = (worlds.length > 0 ? worlds : otherwise).map((world) => this.run(node, world, input));
-    return outcomes.length === 1 ? (outcomes[0] as Outcome) : combined(outcomes);
+    if (outcomes.length === 1) return outcomes[0] as Outcome;
+    return { ...combined(outcomes), proves: provenByEither(outcomes) };
+  }
+
+  /** Follows what runs only once these milestones have been reached. */
+  private assuming(reached: Outcome["proves"], step: () => Outcome): Outcome {
+    const { assured } = this.effects;
+    if (reached) this.effects.assured = [...assured, ...reached];
+    const outcome = step();
+    this.effects.assured = assured;
+    return outcome;
   }
 
   private list(statements: readonly Statement[], start: Worlds, input?: Value): Outcome {
@@ -160,17 +171,19 @@ export class Interpreter implements Shell {
       case "BraceGroup":
         return this.run(node.body, world, input);
       case "Subshell":
-      case "Coproc":
+      case "Coproc": {
         if (node.type === "Coproc" && node.name) expansion.assign(node.name.value, unknown(node.name.text));
-        return either([expansion.world], this.run(node.body, world).output);
+        const { output, proves } = this.run(node.body, world);
+        return { ...either([expansion.world], output), proves: node.type === "Subshell" ? proves : undefined };
+      }
       case "AndOr":
         return this.andOr(node, world);
       case "Pipeline":
         return this.pipeline(node, world, input);
       case "Redirected": {
         const streams = applyRedirects(this.effects, expansion, node.redirects, input);
-        const { ok, failed } = this.run(node.command, expansion.world, streams.input);
-        return { ok, failed: [...failed, expansion.world] };
+        const { ok, failed, proves } = this.run(node.command, expansion.world, streams.input);
+        return { ok, failed: [...failed, expansion.world], proves };
       }
       case "If":
         return this.branches(node, world);
@@ -213,14 +226,18 @@ export class Interpreter implements Shell {
   }
 
   private andOr({ commands, operators }: AndOr, world: World): Outcome {
-    let { ok, failed } = this.run(commands[0] as Node, world);
+    let { ok, failed, proves } = this.run(commands[0] as Node, world);
     for (const [index, command] of commands.slice(1).entries()) {
       const needsSuccess = operators[index] === "&&";
-      const next = this.each(command, needsSuccess ? ok : failed, [world]);
+      const next = this.assuming(needsSuccess ? proves : undefined, () =>
+        this.each(command, needsSuccess ? ok : failed, [world]),
+      );
+      if (!needsSuccess) proves = provenByEither([{ proves }, next]);
+      else if (next.proves) proves = [...new Set([...(proves ?? []), ...next.proves])];
       ok = distinct(needsSuccess ? next.ok : [...ok, ...next.ok]);
       failed = distinct(needsSuccess ? [...failed, ...next.failed] : next.failed);
     }
-    return { ok, failed };
+    return { ok, failed, proves };
   }
 
   private pipeline({ commands, prefixes, operators }: Pipeline, world: World, input: Value | undefined): Outcome {
@@ -228,18 +245,19 @@ export class Interpreter implements Shell {
     for (const [index, command] of commands.entries()) {
       last = this.run(command, world, index === 0 ? input : (operators[index - 1] === "|" && last.output) || PIPED);
     }
-    // Zsh runs the last command in the shell itself, and Bash in a copy.
-    if (commands.length > 1) return either(distinct([world, ...worldsOf(last)]), last.output);
     const isNegated = prefixes.filter(({ type }) => type === "Negation").length % 2 === 1;
-    return isNegated ? { ok: last.failed, failed: last.ok } : last;
+    if (commands.length < 2) return isNegated ? { ok: last.failed, failed: last.ok } : last;
+    // Zsh runs the last command in the shell itself, and Bash in a copy.
+    const worlds = distinct([world, ...worldsOf(last)]);
+    return { ...either(worlds, last.output), proves: isNegated ? undefined : last.proves };
   }
 
   private branches(node: If, world: World): Outcome {
     const outcomes: Outcome[] = [];
     let untaken: Worlds = [world];
     for (const branch of [node, ...node.elif]) {
-      const { ok, failed } = this.each(branch.clause, untaken, [world]);
-      outcomes.push(this.each(branch.then, ok, [world]));
+      const { ok, failed, proves } = this.each(branch.clause, untaken, [world]);
+      outcomes.push(this.assuming(proves, () => this.each(branch.then, ok, [world])));
       untaken = failed;
     }
     return combined([...outcomes, node.else ? this.each(node.else, untaken, [world]) : either(untaken)]);

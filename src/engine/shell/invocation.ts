@@ -38,6 +38,8 @@ export class Invocation {
   output: Value | undefined;
   /** Set by a builtin whose success and failure leave different worlds. */
   outcome: Outcome | undefined;
+  /** The last command that it ran, with its own words before that command. */
+  inner: { lead: readonly Value[]; outcome: Outcome } | undefined;
   /** Whether it has been reported as unclear. */
   isUnclear = false;
   /** Whether it has been given a file other than its standard input. */
@@ -93,8 +95,8 @@ export class Invocation {
   }
 
   use(role: WordRole, value: Value): void {
-    if (role === "read" || role === "write") {
-      if (value.text !== "-") this.path(value, { write: role === "write" });
+    if (role === "read" || role === "write" || role === "edit") {
+      if (value.text !== "-") this.path(value, { write: role !== "read", reads: role === "edit" });
     } else if (role === "name") this.listed(value);
     else if (role === "maybe") this.guess(value);
     else if (role === "url" || role === "host") this.reach(role, value);
@@ -124,7 +126,7 @@ export class Invocation {
       stack: [],
       functions: new Map(),
     };
-    return this.shell.source(text, fresh);
+    return this.ran(text, this.shell.source(text, fresh));
   }
 
   /** Follows a command that the program runs. An `allow` entry that reaches into it covers it. */
@@ -134,7 +136,14 @@ export class Invocation {
     const isSpeltOut = start >= 0 && start < this.allowedWords;
     const { input, covered } = this.launch;
     const inner = { world: this.world, input, covered: covered || isSpeltOut, ...launch };
-    return this.shell.nested(() => this.execute(this.shell, words, inner));
+    const outcome = this.shell.nested(() => this.execute(this.shell, words, inner));
+    return this.ran(words[0] as Value, outcome);
+  }
+
+  private ran(first: Value, outcome: Outcome): Outcome {
+    const start = outcome.proves ? this.words.indexOf(first) : -1;
+    this.inner = start < 0 ? undefined : { lead: this.words.slice(0, start), outcome };
+    return outcome;
   }
 
   /** A path of which only the name is shown. A pattern in its last name shows no more than its folder's listing. */

@@ -1,18 +1,20 @@
 import { shown, type Warning } from "../../policy/lint/warning.ts";
 import type { Policy } from "../../policy/policy.ts";
-import type { CommandRule } from "../../policy/shell.ts";
-import { OTHER, readLevels } from "./program.ts";
-import { findProgram } from "./programs/index.ts";
-import { fitOf, programName } from "./rules.ts";
-import { literal } from "./value.ts";
+import { covers } from "./covers.ts";
+import { lintOrder } from "./lint-order.ts";
 
 const OUTRANKS = [
   ["allow", ["deny", "ask"]],
   ["ask", ["deny"]],
 ] as const;
 
+/** The warnings that take knowledge of programs. */
+export function lintShell(policy: Policy): Warning[] {
+  return [...shadowedCommands(policy), ...lintOrder(policy)];
+}
+
 /** Entries under `shell` that never apply, because a stricter one matches all that they do. */
-export function lintShell({ shell }: Policy): Warning[] {
+function shadowedCommands({ shell }: Policy): Warning[] {
   return OUTRANKS.flatMap(([list, stricter]) =>
     shell[list].flatMap((entry): Warning[] => {
       for (const other of stricter) {
@@ -25,10 +27,4 @@ export function lintShell({ shell }: Policy): Warning[] {
       return [];
     }),
   );
-}
-
-function covers(rule: CommandRule, entry: CommandRule): boolean {
-  const name = programName(entry.program);
-  if (programName(rule.program) !== name) return false;
-  return fitOf(rule, readLevels(findProgram(name) ?? OTHER, entry.words.map(literal))) === "yes";
 }

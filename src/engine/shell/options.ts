@@ -2,9 +2,10 @@ import { after, isReadable, type Value } from "./value.ts";
 
 /**
  * What a word is to its program. `name` is a path whose contents are not shown, `maybe` one that counts only if it
- * is on the disk, `script` text for a shell, and `unclear` anything that runs or opens what the gate cannot see.
+ * is on the disk, `edit` one that is read and then written, `script` text for a shell, and `unclear` anything that runs
+ * or opens what the gate cannot see.
  */
-export type WordRole = "text" | "read" | "write" | "name" | "maybe" | "url" | "host" | "script" | "unclear";
+export type WordRole = "text" | "read" | "write" | "edit" | "name" | "maybe" | "url" | "host" | "script" | "unclear";
 
 export interface OptionSpec {
   /** Every spelling. */

@@ -52,7 +52,10 @@ function open(effects: Effects, expansion: Expansion, { operator, target }: Redi
       }
     } else {
       // Through `/dev/fd`, a file that is open for reading on any other descriptor can be opened again for writing.
-      effects.path(value, expansion.world, { write: operator !== "<" || descriptor !== 0 });
+      effects.path(value, expansion.world, {
+        write: operator !== "<" || descriptor !== 0,
+        reads: operator.startsWith("<"),
+      });
     }
   }
 }

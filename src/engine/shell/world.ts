@@ -29,6 +29,8 @@ export interface Outcome {
   ok: readonly World[];
   failed: readonly World[];
   output?: Value | undefined;
+  /** The milestones that must have been reached if it succeeds. */
+  proves?: readonly string[] | undefined;
 }
 
 const MAX_WORLDS = 16;

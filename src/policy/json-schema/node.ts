@@ -35,6 +35,8 @@ export type Bound = number | ExactNumber;
 export class Node {
   /** The schema `false`. */
   isNever = false;
+  /** `null` passes, whatever else it says. */
+  isNullable = false;
   /** The types that its keywords are about. */
   readonly about = new Set<Type>();
   /** Whether it has a keyword that applies another schema to the same value. */

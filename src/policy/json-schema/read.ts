@@ -27,17 +27,31 @@ const HINTS = new Map([
   ["max", "Did you mean `maximum`, `maxLength` or `maxItems`?"],
 ]);
 
-/** Turns a schema into nodes. A keyword that cannot be enforced is left out, and said so in `problems`. */
-export async function readSchema(schema: Json): Promise<{ root: Node; problems: string[] }> {
+/** One schema inside a document. */
+export interface Part {
+  node: Node;
+  path: string;
+  /** Whether any of its keywords could not be read. */
+  isFlawed?: true;
+}
+
+/**
+ * Turns a schema into nodes. A keyword that cannot be enforced is left out, and said so in `problems`.
+ * With `isRead`, the keywords that fail that test are passed over.
+ */
+export async function readSchema(
+  schema: Json,
+  isRead: (keyword: string) => boolean = (keyword) => !keyword.startsWith("x-"),
+): Promise<{ root: Node; parts: ReadonlyMap<JsonObject, Part>; problems: string[] }> {
   const reader = new Reader(schema);
-  return { root: await reader.read(), problems: reader.problems };
+  return { root: await reader.read(isRead), parts: reader.found, problems: reader.problems };
 }
 
 class Reader {
   readonly problems: string[] = [];
   private readonly document: Json;
   /** It grows while it is read through, so references need no recursion. */
-  private readonly found = new Map<JsonObject, { node: Node; path: string }>();
+  readonly found = new Map<JsonObject, Part>();
   private anchors: Map<string, JsonObject> | undefined;
   private patternCost = 0;
 
@@ -45,10 +59,13 @@ class Reader {
     this.document = document;
   }
 
-  async read(): Promise<Node> {
+  async read(isRead: (keyword: string) => boolean): Promise<Node> {
     const root = isJsonObject(this.document) ? this.nodeOf(this.document, "") : constant(this.document === true);
-    for (const [schema, { node, path }] of this.found) {
-      for (const [name, value] of Object.entries(schema)) await this.readKeyword(name, value, schema, node, path);
+    for (const [schema, part] of this.found) {
+      const { node, path } = part;
+      for (const [name, value] of Object.entries(schema)) {
+        if (isRead(name)) await this.readKeyword(name, value, schema, part);
+      }
       node.isComposite = node.branches.length > 0;
       for (const [least, most] of RANGES) {
         if (node[least] === undefined || node[most] === undefined || compare(node[least], node[most]) <= 0) continue;
@@ -62,8 +79,8 @@ class Reader {
     return constant(false);
   }
 
-  private async readKeyword(name: string, value: Json, schema: JsonObject, node: Node, path: string): Promise<void> {
-    if (name.startsWith("x-")) return;
+  private async readKeyword(name: string, value: Json, schema: JsonObject, part: Part): Promise<void> {
+    const { node, path } = part;
     const keyword = KEYWORDS.get(name);
     const here = within(path, name);
     const context: Context = {
@@ -86,6 +103,7 @@ class Reader {
       if (!types.includes(about)) throw new Fault(`it applies only to ${TYPE_NAMES[about]}, which \`type\` rules out`);
     } catch (error) {
       if (!(error instanceof Fault)) throw error;
+      part.isFlawed = true;
       this.report(path, name, error.message);
     }
   }
@@ -127,7 +145,7 @@ class Reader {
   }
 }
 
-function constant(passes: boolean): Node {
+export function constant(passes: boolean): Node {
   const node = new Node();
   node.isNever = !passes;
   return node;

@@ -59,7 +59,7 @@ function stringsHold(node: Node, list: Json[], at: Place | undefined): boolean {
 }
 
 /** A value that cannot be checked exactly, or within the limit on work, does not pass. */
-function bounded(test: Test): Test {
+export function bounded(test: Test): Test {
   return (value, at) => {
     startWork();
     try {

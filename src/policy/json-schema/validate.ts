@@ -12,6 +12,7 @@ type At = Place | undefined;
 /** Whether the value fits the schema. Given a place, it goes on past the first problem and reports each one. */
 export function holds(node: Node, value: Json, at?: Place): boolean {
   work(2);
+  if (value === null && node.isNullable) return true;
   if (node.isNever) return at?.invalid("may not be sent. Leave it out") ?? false;
   const type = typeOf(value);
   if (node.type && !hasType(node.type, type, value)) return reportType(node.type, value, at);

@@ -12,14 +12,20 @@ type Listed = JsonObject & { name: string };
 /** Entries and fields that a server's list of tools does not bear out. Other servers' entries are passed over. */
 export function lintAgainstList(policy: Policy, server: string | undefined, tools: readonly Listed[]): Warning[] {
   const names = tools.map(({ name }) => name);
-  return policy.data.tools.flat().flatMap((entry) => {
+  return policy.data.tools.flat().flatMap((entry): Warning[] => {
     const key = new ToolKey(entry.pattern);
     if (isPresetRule(entry.rule) || !wildcard(key.server)(server ?? "")) return [];
     const matched = tools.filter(({ name }) => key.fit(server, name, entry.action === "deny"));
-    if (matched.length > 0) return lintFields(policy, server, entry, matched);
+    if (matched.length > 0) return [...lintFields(policy, server, entry, matched), ...lintObserver(entry, names)];
     const message = `${shown(entry.pattern)} matches none of this server's tools. ${advice(key.name.replaceAll("*", ""), names)}`;
-    return { code: "tool_unlisted", rule: entry.rule, message };
+    return [{ code: "tool_unlisted", rule: entry.rule, message }];
   });
+}
+
+function lintObserver({ observe }: ToolData, names: string[]): Warning[] {
+  if (!observe || names.includes(observe.value.tool)) return [];
+  const message = `This server has no tool ${shown(observe.value.tool)} to observe with. ${advice(observe.value.tool, names)}`;
+  return [{ code: "tool_unlisted", rule: observe.rule, message }];
 }
 
 function advice(word: string, words: Iterable<string>): string {

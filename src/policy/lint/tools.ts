@@ -54,8 +54,16 @@ function onDeniedTool({ pattern, rule }: ToolData, why: string): Warning {
   return { code: "tool_denied", rule, message };
 }
 
-function hasConstraints({ action, args, rules, spend }: ToolData): boolean {
-  return action === undefined || args !== undefined || rules.length + spend.length > 0;
+function hasConstraints({ action, args, rules, spend, after, observe }: ToolData): boolean {
+  return action === undefined || (args ?? after ?? observe) !== undefined || rules.length + spend.length > 0;
+}
+
+/** Whether the policy can let through some tool that `key` matches. */
+export function permitsSome(policy: Policy, key: ToolKey): boolean {
+  const { action, pattern } = policy.toolRule(key.server.replaceAll("*", ANYTHING), key.name.replaceAll("*", ANYTHING));
+  if (action.value !== "deny") return true;
+  const entries = pattern === undefined ? policy.data.tools.flat() : [];
+  return entries.some((entry) => admits({ entry, key: new ToolKey(entry.pattern) }, key));
 }
 
 /** Whether an entry lets through some tool that `key` matches. */

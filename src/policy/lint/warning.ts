@@ -6,6 +6,7 @@ export interface Warning {
     | "rule_never_true"
     | "rule_subsumed"
     | "budget_unused"
+    | "milestone_unreachable"
     | "host_refused"
     | "path_refused"
     | "path_absolute"

@@ -17,8 +17,15 @@ tools:
   patch: { action: allow, recursive: false, roles: { paths: write-path, patch: text } }
   delete: { action: allow, recursive: true, roles: { path: write-path } }
 
-  fetch: { action: allow, readonly: true, loopback: ask, roles: { url: url, urls: url, prompt: text } }
-  web_search: { action: allow, readonly: true, roles: { query: text } }
+  # A URL can carry data to whoever wrote the page before. A search goes only to the host's provider.
+  # Nothing here is private: list what is under paths.private.
+  fetch:
+    action: allow
+    readonly: true
+    loopback: ask
+    labels: [untrusted, outbound]
+    roles: { url: url, urls: url, prompt: text }
+  web_search: { action: allow, readonly: true, labels: [untrusted], roles: { query: text } }
 
   # A sub-agent's calls are judged in their turn, and a to-do list acts on nothing.
   agent: { action: allow, readonly: true, roles: { prompt: text, description: text } }
@@ -27,6 +34,14 @@ tools:
 shell:
   routine: true
   loopback: ask
+  labels:
+    untrusted:
+      [curl, wget, gh api, gh search, gh gist view, gh issue list, gh issue view, gh pr diff, gh pr list, gh pr view]
+    outbound:
+      [curl, wget, ssh, scp, sftp, rsync, nc, ncat, netcat, socat, telnet, mail, sendmail, git push, git send-email,
+       gh api, gh gist create, gh gist edit, gh issue comment, gh issue create, gh issue edit,
+       gh pr comment, gh pr create, gh pr edit, gh pr review, gh release create, gh release upload,
+       npm publish, pnpm publish, yarn publish, cargo publish, twine upload, docker push]
 
 paths:
   unrooted: ask

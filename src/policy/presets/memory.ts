@@ -1,9 +1,9 @@
 export const memory = `# For @modelcontextprotocol/server-memory. A path or URL in a memory is only text: the server opens neither.
 version: 1
 tools:
-  read_graph: { action: allow, readonly: true }
-  search_nodes: { action: allow, readonly: true, roles: { query: text } }
-  open_nodes: { action: allow, readonly: true, roles: { names: text } }
+  read_graph: { action: allow, readonly: true, labels: [private] }
+  search_nodes: { action: allow, readonly: true, labels: [private], roles: { query: text } }
+  open_nodes: { action: allow, readonly: true, labels: [private], roles: { names: text } }
 
   # Adding loses nothing and stays on this machine.
   create_entities: { action: allow, roles: { entities: text } }

@@ -21,7 +21,7 @@ import { readNotify } from "./notify.ts";
 import type { ExampleEntry, PolicyFile } from "./schema.ts";
 import type { Spot } from "./spot.ts";
 import { readTool } from "./tools.ts";
-import { readDecimal, readEntry, readObject, readSwitch } from "./values.ts";
+import { isOn, readDecimal, readEntry, readObject, readSwitch } from "./values.ts";
 import { BARE_TILDE } from "./wording.ts";
 
 /** The settings that have one value. Each is absent if the file does not give it. */
@@ -93,7 +93,7 @@ function readSettings(root: Spot<PolicyFile>): Settings {
     mode: root.get("mode")?.scalar,
     default: root.get("default")?.placed,
     secrets: readSwitch(root.get("secrets")),
-    pins: pins && { value: pins.scalar === "on" || pins.scalar === true ? "on" : "off", rule: pins.rule },
+    pins: pins && { value: isOn(pins) ? "on" : "off", rule: pins.rule },
     results: readSwitch(root.get("results")),
     flows: readSwitch(root.get("flows")),
     base: base && readPath("base", base),

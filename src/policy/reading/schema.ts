@@ -20,6 +20,7 @@ const texts = listOf(text);
 const verdict = v.picklist(VERDICTS);
 // Programs that follow YAML 1.1 save `off` as `false`.
 const secrets = v.union([v.picklist(["deny", "ask", "off"]), v.literal(false)]);
+const onOrOff = v.union([v.picklist(["on", "off"]), v.boolean()], "Use `on` or `off`.");
 const role = v.picklist(ROLES);
 const amount = v.union([v.number(), text]);
 const USE_DURATION = `Use ${DURATION_HINT}.`;
@@ -152,6 +153,7 @@ export const policyFile = v.strictObject({
         v.strictObject({
           preset: about("A built-in preset.", text),
           server: setting("The one server that the preset applies to.", text),
+          labels: setting("`off` leaves out the preset's labels. Default: on.", onOrOff),
         }),
       ]),
     ),
@@ -217,10 +219,7 @@ export const policyFile = v.strictObject({
     }),
   ),
   secrets: setting("What a secret in a call's arguments does. Default: deny.", secrets),
-  pins: setting(
-    "Whether servers' tools are held to their definitions at first sight. Default: on.",
-    v.union([v.picklist(["on", "off"]), v.boolean()], "Use `on` or `off`."),
-  ),
+  pins: setting("Whether servers' tools are held to their definitions at first sight. Default: on.", onOrOff),
   results: setting(
     "Whether secrets in what tools return are masked. Default: mask.",
     v.union([v.picklist(["mask", "off"]), v.literal(false)]),

@@ -9,6 +9,10 @@ export function readSwitch<T extends string>(spot: Spot<T | false> | undefined):
   return spot && { value: (spot.node.content as T | false) || "off", rule: spot.rule };
 }
 
+export function isOn({ scalar }: Spot<"on" | "off" | boolean>): boolean {
+  return scalar === "on" || scalar === true;
+}
+
 /** An entry that may hold a relative path. */
 export function readEntry(spot: Spot<string>): PathEntry {
   return { ...spot.placed, folder: spot.reading.source.folder };

@@ -2,7 +2,19 @@ import { expect, test } from "vitest";
 import { createProgram } from "../../../src/cli/program.ts";
 import { gateWith } from "./support.ts";
 
-const HARMLESS = ["status", "pending", "log", "verify", "incident", "check", "test", "doctor", "demo", "replay"];
+const HARMLESS = [
+  "status",
+  "pending",
+  "log",
+  "verify",
+  "incident",
+  "outcomes",
+  "check",
+  "test",
+  "doctor",
+  "demo",
+  "replay",
+];
 const { sh } = await gateWith({ shell: { default: "allow" } });
 const names = createProgram().commands.map((command) => command.name());
 

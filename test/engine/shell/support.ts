@@ -30,7 +30,12 @@ export async function gateWith(settings = {}, table = {}) {
   const call = (tool, args, where = { cwd: "/top/ws" }) => {
     const inspection = inspect(policy, { tool, args, ...where });
     const needs = overTheWire(inspection.needs);
-    const { findings } = inspection.judge({
+    const {
+      findings,
+      labels = [],
+      needsEarlier = [],
+      milestones = [],
+    } = inspection.judge({
       disk: needs.disk && overTheWire(surveyDisk(needs.disk, disk, [{ kind: "state", path: "~/state" }])),
       hosts: Object.fromEntries((needs.hosts ?? []).map((name) => [name, ["93.184.215.14"]])),
     });
@@ -39,6 +44,12 @@ export async function gateWith(settings = {}, table = {}) {
     return {
       verdict,
       findings,
+      labels: labels
+        .map(({ label }) => label)
+        .sort()
+        .join(" "),
+      needs: needsEarlier.map(({ milestone }) => milestone),
+      milestones,
       summary: [verdict, ...codes].join(" "),
       text: findings.map(({ message }) => message).join("\n"),
     };

@@ -36,7 +36,7 @@ function jq(call: Invocation, args: Arguments): void {
   const reachesOut = /(?<![.\w"$])(?:env|import|include|load\w*|strenv|eval)\b(?!\s*:)|\$\s*ENV\b/;
   if (isFromFile || filter?.kind === "unknown" || reachesOut.test(filter?.text ?? "")) call.needsPermission();
   if (filter) call.use(isFromFile ? "read" : "text", filter);
-  for (const file of files) call.use(args.has("-i") ? "write" : args.has("--args") ? "maybe" : "read", file);
+  for (const file of files) call.use(args.has("-i") ? "edit" : args.has("--args") ? "maybe" : "read", file);
 }
 
 /** Programs that show files, or their names. */

@@ -120,7 +120,7 @@ function sed(call: Invocation, args: Arguments): void {
   const suffixes = isSeparate ? (args.has("-e") ? operands.slice(0, 1) : operands.splice(0, 1)) : args.values("-i");
   if (args.has("--help", "--version")) return;
   judgeScript(call, args.has("-e", "-f") ? args.values("-e") : operands.splice(0, 1));
-  for (const file of operands) call.use(inPlace ? "write" : "read", file);
+  for (const file of operands) call.use(inPlace ? "edit" : "read", file);
   for (const suffix of suffixes.filter(({ text }) => text !== "")) {
     if (
       /[*/]/.test(suffix.text) ||

@@ -92,7 +92,7 @@ export const TOOLS: readonly Program[] = [
     exact: true,
     options: "-e|-E= -i=? -I= -M= -F=?",
     judge(call, args) {
-      for (const word of args.operands) call.use(args.has("-i") ? "write" : "maybe", word);
+      for (const word of args.operands) call.use(args.has("-i") ? "edit" : "maybe", word);
     },
     allowed: ["perl -pi -e 's/a/b/' src/a.ts"],
     refuses: ["perl -pi -e 's/a/b/' gatelatch.yaml"],
@@ -150,6 +150,13 @@ export const TOOLS: readonly Program[] = [
     ],
     allowed: ["kubectl -n web exec pod -- cat /etc/hosts"],
   },
+  {
+    ...OTHER,
+    names: "gh",
+    options: "-R|--repo= -f|--force -y|--yes -a|--all -O|--output=?write",
+    allowed: ["gh -R example/site pr list"],
+    refuses: ["gh gist create .env"],
+  },
   { names: "kill", ...ELSEWHERE, allowed: ["kill -9 $PID"], asks: ["kill 1"] },
 ];
 
@@ -157,6 +164,6 @@ function mounts(call: Invocation, args: Arguments): void {
   for (const volume of args.values("-v")) {
     const [source = "", , mode] = volume.text.split(/(?<!^[A-Za-z]):/);
     if (volume.kind !== "literal") call.path(volume);
-    else if (/^[./\ufdd0]/.test(source)) call.path(literal(source), { write: mode !== "ro" });
+    else if (/^[./\ufdd0]/.test(source)) call.path(literal(source), { write: mode !== "ro", reads: true });
   }
 }
