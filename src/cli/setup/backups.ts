@@ -2,8 +2,8 @@ import { existsSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import type { Host } from "../../base/hosts.ts";
 import { stateFolder } from "../../gate/home.ts";
+import { readText, replaceFile } from "../../gate/text-file.ts";
 import { sha256 } from "../../ledger/chain.ts";
-import { readText, replaceFile } from "./config/file.ts";
 
 /** What undoing needs to know of one file. Configs hold secrets, so these lie in the state folder, which no tool may read. */
 export interface Backup {

@@ -1,10 +1,11 @@
 import { existsSync } from "node:fs";
 import { GatelatchError, messageOf } from "../../base/errors.ts";
 import { HOOK_HOSTS, HOSTS, type Host, isHookHost } from "../../base/hosts.ts";
+import { isReadOnly } from "../../gate/text-file.ts";
 import { shellLine } from "../commands/authoring/wiring.ts";
 import { backupOf } from "./backups.ts";
 import { Draft } from "./changes.ts";
-import { isReadOnly, realPlace } from "./config/file.ts";
+import { realPlace } from "./config/file.ts";
 import { at, textOf } from "./config/tree.ts";
 import { findHook, installHook } from "./hooks.ts";
 import { presetOf } from "./known-servers.ts";

@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import { GatelatchError, messageOf } from "../../base/errors.ts";
+import { readText } from "../../gate/text-file.ts";
 import { type Change, ownChange } from "./changes.ts";
-import { readText } from "./config/file.ts";
 import { foldersOf, presetOf } from "./known-servers.ts";
 import {
   defaultPolicyPath,

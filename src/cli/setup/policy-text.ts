@@ -2,10 +2,10 @@ import { homedir, tmpdir } from "node:os";
 import { join, sep } from "node:path";
 import { stateFolder } from "../../gate/home.ts";
 import { projectAt } from "../../gate/project.ts";
+import { readText } from "../../gate/text-file.ts";
 import { sha256 } from "../../ledger/chain.ts";
 import { entryFor, scalar } from "../../policy/starter.ts";
 import { schemaUrl } from "../commands/authoring/wiring.ts";
-import { readText } from "./config/file.ts";
 
 const MARK =
   "# When `gatelatch setup` finds a server that it knows, it adds the preset below and opens the server's folders.";

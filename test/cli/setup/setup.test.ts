@@ -3,7 +3,7 @@ import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import { dirname, join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { replaceFile } from "../../../src/cli/setup/config/file.ts";
+import { replaceFile } from "../../../src/gate/text-file.ts";
 import { CLI } from "../../support/site.ts";
 import { createMachine } from "./support.ts";
 
