@@ -3,6 +3,7 @@ import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { visible } from "../src/base/text.ts";
 import { scoreCalls } from "./accuracy/calls.ts";
+import { reportLearning } from "./accuracy/learn.ts";
 import { type Score, scoreIana, scoreUrls } from "./accuracy/network.ts";
 import { scoreAgentCommands, scoreOneLiners } from "./accuracy/shell.ts";
 
@@ -40,3 +41,4 @@ const urls = await scoreUrls(folder);
 report("URL tests with a wrong verdict", urls);
 console.log(`Valid URLs refused because parsers disagree on them, not counted above: ${urls.ambiguous.length}`);
 list(urls.ambiguous.map((url) => JSON.stringify(url)));
+if (!(await reportLearning(folder))) process.exitCode = 1;

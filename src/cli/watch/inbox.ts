@@ -15,7 +15,7 @@ export type Question =
   { kind: "confirm"; text: string; proceed(): void } | { kind: "reason"; request: PendingRequest; typed: string[] };
 
 export interface InboxOptions {
-  operator: Pick<Operator, "approve" | "reject" | "kill">;
+  operator: Pick<Operator, "approve" | "reject" | "kill" | "previewAlways" | "always">;
   /** Milliseconds that a grant lasts. */
   grant: number;
   /** Called when an act has been done, or has failed. */
@@ -115,8 +115,11 @@ export class Inbox {
 
   #answer(key: string): void {
     const { page } = this;
-    if (!page || !["a", "w", "r", "K"].includes(key)) this.#ignore(this.message);
+    if (page?.preview && key === "escape") this.#show(new Page(page.request));
+    else if (!page || !(page.preview ? ["y"] : ["a", "A", "w", "r", "K"]).includes(key)) this.#ignore(this.message);
     else if (!this.answerable) this.#ignore("That key came too soon, and did nothing. Read this one first.");
+    else if (key === "A") this.#preview(page);
+    else if (key === "y") this.#always(page);
     else if (key === "r") this.question = { kind: "reason", request: page.request, typed: [] };
     else if (key === "K") this.#kill(page.request);
     else if (key === "w" && !page.request.grantable) this.message = "This one can only be approved once.";
@@ -136,8 +139,38 @@ export class Inbox {
         ? `Approved ${id}: one call of ${toolLabel(request)}.`
         : `Granted ${id} for ${formatDuration(duration)}. \`gatelatch revoke ${id}\` ends that early.`;
     const proceed = () => this.#act(request, done, this.options.operator.approve(id, { duration, fingerprint }));
+    this.#onceSeen(unseen, "Approve", proceed);
+  }
+
+  #show(page: Page): void {
+    this.page = page;
+    this.message = "";
+    this.noteHidden();
+  }
+
+  #preview(page: Page): void {
+    const { request, unseen } = page;
+    const proceed = async () => {
+      const preview = await this.options.operator.previewAlways(request.id).catch(messageOf);
+      // By now another request may be on the screen, or a question about this one.
+      if (this.page !== page || this.question || this.#acting) return;
+      if (typeof preview === "string") this.message = visible(preview);
+      else this.#show(new Page(request, preview));
+      this.options.onActed();
+    };
+    this.#onceSeen(unseen, "Go on", proceed);
+  }
+
+  #always({ request, preview, unseen }: Page): void {
+    if (!preview?.possible) return;
+    const { operator } = this.options;
+    const done = `Added to ${visible(preview.file)}.`;
+    this.#onceSeen(unseen, "Add it", () => this.#act(request, done, operator.always(request.id, preview.digest)));
+  }
+
+  #onceSeen(unseen: number, verb: string, proceed: () => void): void {
     if (unseen === 0) proceed();
-    else this.question = { kind: "confirm", text: `Approve with ${plural(unseen, "line")} not yet shown?`, proceed };
+    else this.question = { kind: "confirm", text: `${verb} with ${plural(unseen, "line")} not yet shown?`, proceed };
   }
 
   #kill(request: PendingRequest): void {

@@ -1,18 +1,23 @@
+import type { AlwaysPreview } from "../../base/always.ts";
 import type { PendingRequest } from "../../gate/operator.ts";
+import { previewLines } from "../always-lines.ts";
 import { linesOf } from "../request-lines.ts";
 import { wrap } from "./wrap.ts";
 
 /** One request laid out for the screen: which rows are in view, and which ever have been. */
 export class Page {
   readonly request: PendingRequest;
+  /** If it is given, the page shows this in place of the call. */
+  readonly preview: AlwaysPreview | undefined;
   #rows: string[] = [];
   #seen = new Set<number>();
   #width = 0;
   #height = 1;
   #top = 0;
 
-  constructor(request: PendingRequest) {
+  constructor(request: PendingRequest, preview?: AlwaysPreview) {
     this.request = request;
+    this.preview = preview;
   }
 
   get above(): number {
@@ -47,7 +52,8 @@ export class Page {
 
   #layOut(width: number): void {
     const wasRead = this.#rows.length > 0 && this.unseen === 0;
-    this.#rows = linesOf(this.request).flatMap((line) => wrap(line, width));
+    const lines = this.preview ? previewLines(this.preview) : linesOf(this.request);
+    this.#rows = lines.flatMap((line) => wrap(line, width));
     this.#seen = new Set(wasRead ? this.#rows.keys() : []);
     this.#width = width;
   }

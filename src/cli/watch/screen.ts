@@ -71,10 +71,20 @@ function foot(inbox: Inbox, columns: number, trouble: string | undefined): strin
   const answers = {
     a: isWide ? "approve once" : "once",
     ...(page?.request.grantable && { w: isWide ? `approve for ${grant}` : grant }),
+    A: "always",
     r: "reject",
-    K: isWide ? "kill the run" : "kill",
   };
-  const moves = { "n p": isWide ? "next, previous" : "next", "↑ ↓ space": "scroll", q: "quit" };
+  const scroll = { [isWide ? "↑ ↓ space" : "↑ ↓"]: "scroll" };
+  const moves = {
+    "n p": isWide ? "next, previous" : "next",
+    ...scroll,
+    K: isWide ? "kill the run" : "kill",
+    q: "quit",
+  };
+  if (page?.preview) {
+    const choices = { ...(page.preview.possible && { y: "add it" }), Esc: "go back" };
+    return [status, keys(choices, answerable), keys({ ...scroll, q: "quit" })];
+  }
   return page ? [status, keys(answers, answerable), keys(moves)] : [status, "", keys({ q: "quit" })];
 }
 

@@ -1,0 +1,60 @@
+import { BUILT_IN, type Code, type Violation } from "../../base/decision.ts";
+
+/**
+ * A violation that says only that the policy had no entry for something, which is what learning is for. Records tell
+ * that from a rule's objection by the wording alone. Each test is tied to an end that the agent's text cannot supply.
+ */
+const UNLISTED: Partial<Record<Code, RegExp>> = {
+  purpose_exceeded: /^The policy does not list /,
+  argument_unknown: /^/,
+  path_outside_workspace: /^/,
+  path_relative: /^/,
+  host_not_allowed: /Use a host that is, or add this one\.$/,
+  command_denied: /Use a command that is, or ask the user to add this one\.$/,
+  needs_human: new RegExp(
+    [
+      "^A person must approve this call\\.$",
+      "` needs a person's approval\\.$",
+      " is not under `shell\\.allow`, so a person must approve it\\.$",
+      "(?:outside the policy's folders|the policy has no `paths\\.write`), so a person must approve this call\\.$",
+      "^This could overwrite any file, since the policy has no paths\\.write",
+    ].join("|"),
+  ),
+};
+
+/** These come of the run's state or of earlier calls, and say nothing of the call itself. */
+const OF_THE_MOMENT: readonly Code[] = [
+  "killed",
+  "paused",
+  "lease_expired",
+  "deadline_exceeded",
+  "tool_changed",
+  "context_changed",
+  "flow_blocked",
+  "bad_request",
+  "policy_invalid",
+  "store_unavailable",
+];
+
+/** A clipped tool, one that appeared after pinning, and a call that came before what it needs. */
+const SAID_OF_THE_MOMENT = /^The operator has taken |until the operator accepts it\.$| may run only after `/;
+
+/** Without a line of the policy behind it, only a pinned schema can have refused a field. */
+const isOfPin = ({ code, rule }: Violation) => code === "argument_unknown" && rule === BUILT_IN;
+
+export function isUnlisted(violation: Violation): boolean {
+  return !isOfPin(violation) && UNLISTED[violation.code]?.test(violation.message) === true;
+}
+
+export function isOfTheMoment(violation: Violation): boolean {
+  return OF_THE_MOMENT.includes(violation.code) || SAID_OF_THE_MOMENT.test(violation.message) || isOfPin(violation);
+}
+
+/** Whether something that a person wrote in the policy stands behind it. */
+export function isByRule({ code, rule }: Violation): boolean {
+  return rule !== BUILT_IN && !["inline_secret", "command_unclear", "budget_exceeded"].includes(code);
+}
+
+export function isOutsideRoots({ message }: Violation): boolean {
+  return message.includes("outside the policy's folders");
+}

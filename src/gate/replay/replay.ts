@@ -1,0 +1,139 @@
+import { BUILT_IN, type Finding, strictest, toViolation, type Verdict, type Violation } from "../../base/decision.ts";
+import type { Json, JsonObject } from "../../base/json/value.ts";
+import { overspending, spend } from "../../ledger/budgets.ts";
+import type { Spending, Tx } from "../../ledger/tables.ts";
+import type { Policy } from "../../policy/policy.ts";
+import { type Examined, examine, type World } from "../history/examine.ts";
+import { isOfTheMoment } from "../history/objections.ts";
+import { callOf, type Gap, type History, type PastDecision, verdictOf, withStandIns } from "../history/past-call.ts";
+import { Gaps } from "./gaps.ts";
+
+/** Why a decision cannot be judged: a gap in its record, a name's addresses, earlier calls, or a pinned schema. */
+export type Doubt = Gap | "dns" | "history" | "pin";
+
+interface Replayed extends Pick<PastDecision, "at" | "run" | "seq" | "server" | "tool"> {
+  args: Json;
+  before: Verdict;
+}
+
+export interface Changed extends Replayed {
+  kind: "changed";
+  after: Verdict;
+  /** What the new policy objects to, or what it no longer does if it allows the call. */
+  violations: Violation[];
+}
+
+export interface Unjudged extends Replayed {
+  kind: "unjudged";
+  why: Doubt;
+  field: string;
+}
+
+export interface Totals {
+  decisions: number;
+  same: number;
+  changed: number;
+  unjudged: number;
+  /** Settled by a run's state, a pin, a flow or an earlier record, and not by what the policy says of the call. */
+  skipped: number;
+}
+
+export interface ReplayOptions {
+  /** The new policy, with `$PROJECT` as it stood for that run. */
+  policyFor(run: string | undefined): Policy | Promise<Policy>;
+  world: World;
+}
+
+/** Judges past decisions again. It writes nothing, and keeps only budgets' totals from one record to the next. */
+export class Replay {
+  readonly totals: Totals = { decisions: 0, same: 0, changed: 0, unjudged: 0, skipped: 0 };
+  private readonly options: ReplayOptions;
+  private readonly gaps = new WeakMap<Policy, Gaps>();
+  private readonly budgets = budgetsInMemory();
+
+  constructor(options: ReplayOptions) {
+    this.options = options;
+  }
+
+  /** The decisions that would change or cannot be judged, a page at a time. */
+  async *of(history: History): AsyncGenerator<(Changed | Unjudged)[]> {
+    let last: { run: string | undefined; policy: Policy } | undefined;
+    for await (const page of history()) {
+      const found: (Changed | Unjudged)[] = [];
+      for (const record of page) {
+        if (record.kind !== "decision") continue;
+        if (!last || last.run !== record.run)
+          last = { run: record.run, policy: await this.options.policyFor(record.run) };
+        const result = this.compare(record, last.policy);
+        this.totals.decisions++;
+        this.totals[typeof result === "string" ? result : result.kind]++;
+        if (typeof result !== "string") found.push(result);
+      }
+      yield found;
+    }
+  }
+
+  private compare(record: PastDecision, policy: Policy): Changed | Unjudged | "same" | "skipped" {
+    if (record.continues !== undefined || record.violations.some(isOfTheMoment)) return "skipped";
+    const call = callOf(record);
+    const gaps = this.gaps.get(policy) ?? new Gaps(policy);
+    this.gaps.set(policy, gaps);
+    const blind = gaps.in(call, record);
+    const args = withStandIns(call.args) as JsonObject;
+    const examined = examine(policy, { ...call, args }, this.options.world);
+    // A tool that is denied is denied whatever was cut from its arguments.
+    const isToolDenied = blind?.field !== "tool" && examined.findings.some(({ code }) => code === "purpose_exceeded");
+    const doubt = blind ? { why: blind.gap, field: blind.field } : this.doubtAbout(record, examined);
+    const { at, run, seq, server, tool } = record;
+    const replayed = { at, run, seq, server, tool, args: record.args, before: verdictOf(record) };
+    if (doubt && !isToolDenied) return { kind: "unjudged", ...replayed, ...doubt };
+    const findings = blind
+      ? examined.findings.filter(({ field }) => field === "tool")
+      : [...examined.findings, ...this.charge(record, examined)];
+    const after = enforced(findings);
+    if (after === replayed.before) return "same";
+    const decisive = findings.filter(({ action }) => action === after).map(toViolation);
+    return { kind: "changed", ...replayed, after, violations: after === "allow" ? record.violations : decisive };
+  }
+
+  private doubtAbout({ violations }: PastDecision, examined: Examined): Pick<Unjudged, "why" | "field"> | undefined {
+    const { findings, needsEarlier, inspection } = examined;
+    if (enforced(findings) === "deny") return undefined;
+    const isAssumed = inspection.needs.hosts?.some((name) => !this.options.world.hosts?.has(name));
+    const byAddress = violations.find(
+      ({ code, message }) => code === "host_unresolved" || / resolves to /.test(message),
+    );
+    if (isAssumed && byAddress) return { why: "dns", field: byAddress.field };
+    const bySchema = violations.find(({ code, rule }) => code === "argument_invalid" && rule === BUILT_IN);
+    if (bySchema) return { why: "pin", field: bySchema.field };
+    return needsEarlier?.[0] && { why: "history", field: needsEarlier[0].field };
+  }
+
+  /** Budgets start empty, and run by the records' clock. A request's own record pays nothing: the call after it does. */
+  private charge({ at, chain, verdict }: PastDecision, { charges, findings }: Examined): Finding[] {
+    if (charges.length === 0) return [];
+    const now = Date.parse(at);
+    const owed = charges.map((charge) => ({ ...charge, run: chain, observed: false }));
+    const over = owed.flatMap((charge) => overspending(this.budgets, charge, now) ?? []);
+    const after = enforced([...findings, ...over]);
+    const runs = after === "allow" ? verdict !== "ask" : after === "ask" && verdict === "allow";
+    if (runs) for (const charge of owed) spend(this.budgets, charge, now);
+    return over;
+  }
+}
+
+/** The verdict with observe mode set aside. */
+function enforced(findings: readonly Finding[]): Verdict {
+  return findings.reduce<Verdict>((verdict, { action }) => strictest(verdict, action), "allow");
+}
+
+/** As much of a transaction as the budget rules use. */
+function budgetsInMemory(): Tx {
+  const rows = new Map<string, Spending>();
+  const tx = {
+    get: (_table: "spending", key: string) => rows.get(key),
+    put: (_table: "spending", key: string, spending: Spending) => rows.set(key, spending),
+    sync() {},
+  };
+  return tx as unknown as Tx;
+}
