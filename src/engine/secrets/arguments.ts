@@ -2,7 +2,7 @@
 import { ExactNumber } from "../../base/json/value.ts";
 import type { Field } from "../fields.ts";
 import { isLocation } from "./literals.ts";
-import { kindOfName, LABELS, MAX_NAME, type NameKind } from "./names.ts";
+import { isValueName, kindOfName, LABELS, MAX_NAME, type NameKind } from "./names.ts";
 import { KEY_HEADING, MIN_KEY_LINE, readKeyBody } from "./private-keys.ts";
 import { findSensitive, MAX_PLACES, merge, unscanned } from "./scan.ts";
 import type { Allowance, Sensitive } from "./secret.ts";
@@ -13,6 +13,8 @@ export interface SensitiveField {
   inKey: readonly Sensitive[];
   /** Places in the value, or in its text if it is a number. */
   inValue: readonly Sensitive[];
+  /** The allowance ran out here, so no later field was read. */
+  isCutOff: boolean;
 }
 
 const NONE: readonly Sensitive[] = [];
@@ -39,7 +41,9 @@ export function findSensitiveFields(fields: readonly Field[]): SensitiveField[] 
       else if (name.kind) inValue = inString(field, String(value), name.kind, allowance);
     }
     const inKey = field.isItem ? NONE : name.found;
-    if (inKey.length > 0 || inValue.length > 0) sensitive.push({ field, inKey, inValue });
+    const isCutOff = allowance.places < 0;
+    if (isCutOff || inKey.length > 0 || inValue.length > 0) sensitive.push({ field, inKey, inValue, isCutOff });
+    if (isCutOff) break;
     previous = field;
   }
   return sensitive;
@@ -73,7 +77,7 @@ function kindFromNeighbours(field: Field, previous: Field | undefined, allowance
     const isOption = label.startsWith("-") && !label.includes("=") && !(field.value as string).startsWith("-");
     return isPair || isOption ? readName(label, allowance).kind : undefined;
   }
-  if (name !== "value" && name !== "Value") return undefined;
+  if (!isValueName(name)) return undefined;
   // A stray `name: "password"` must not hide a call's own amount.
   if (!parent && Number.isFinite(Number(field.value))) return undefined;
   for (const key of LABELS) {

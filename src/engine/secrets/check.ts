@@ -2,8 +2,9 @@ import { denial } from "../../base/decision.ts";
 import type { Check, Subject } from "../check.ts";
 import type { Field } from "../fields.ts";
 import { findSensitiveFields } from "./arguments.ts";
-import { maskText } from "./mask.ts";
-import { MAX_PLACES, UNSCANNED } from "./scan.ts";
+import { passesOnMarker } from "./marker.ts";
+import { keepSurvey, maskText } from "./mask.ts";
+import { MAX_PLACES } from "./scan.ts";
 import type { Sensitive } from "./secret.ts";
 
 /** More would tell nobody anything, and each one costs the length of its field's path. */
@@ -16,14 +17,24 @@ const ADVICE = {
     "give the field the role `secret`, or turn that detector off under the tool's `detectors`.",
 };
 
+const HOLDS_MARKER =
+  "This field holds a `[gatelatch:masked …]` marker. It stands for a secret that was hidden from you, and sending it " +
+  "would put it in the real value's place. Change only the parts that have no marker, such as by an edit of single " +
+  "lines, or refer to the secret by an environment variable, or ask your user to make the change. If you only " +
+  "mean to mention it, leave the marker out.";
+
 /** Raises `inline_secret` for each key or value that holds a secret, and notes whether the call needs masking. */
 export const checkSecrets: Check = (subject) => {
+  // No setting lets a marker through: it may have come from another tool, whose results are masked.
+  const marked = subject.fields.find((field) => passesOnMarker(field, subject.tool.readonly));
+  if (marked) subject.findings.push(denial("argument_invalid", maskText(marked.path), HOLDS_MARKER));
   const sensitive = findSensitiveFields(subject.fields);
   if (sensitive.length === 0) return undefined;
   subject.holdsSecret = true;
+  keepSurvey(subject.call.args, { roles: subject.tool.roles, fields: subject.fields, found: sensitive });
   // Unread text is masked whole. No setting lets it through, since it would be hidden from approver and record alike.
-  const unread = sensitive.find(({ inKey, inValue }) => inKey.some(isUnread) || inValue.some(isUnread));
-  if (unread) {
+  const unread = sensitive.at(-1);
+  if (unread?.isCutOff) {
     const message = `This call has more than ${MAX_PLACES} secret-like names and values, too many to check. Split it into smaller calls.`;
     subject.findings.push(denial("argument_invalid", maskText(unread.field.path), message));
     return undefined;
@@ -36,8 +47,6 @@ export const checkSecrets: Check = (subject) => {
   }
   return undefined;
 };
-
-const isUnread = ({ detector }: Sensitive) => detector === UNSCANNED;
 
 function raise({ tool, findings }: Subject, field: Field, found: readonly Sensitive[], place: string): void {
   const detectors = new Set(found.flatMap(({ blocks, detector, also = [] }) => (blocks ? [detector, ...also] : [])));

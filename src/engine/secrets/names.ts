@@ -11,10 +11,14 @@ export type NameKind = "password" | "key" | "token" | "code" | "session";
 export const MAX_NAME = 96;
 
 /** How every secret-like name ends, for finding them in text. */
-export const NAME_ENDINGS = "key|token|secret|pass(?:word|wd|phrase|code)?|pwd|auth(?:orization)?|credentials?|cookie";
+export const NAME_ENDINGS =
+  "key token secret password passwd passphrase passcode pass pwd authorization auth credentials credential cookie".split(
+    " ",
+  );
 
 /** The keys whose value names the `value` beside them. */
 export const LABELS = ["name", "key", "Name", "Key", "header", "label", "element"];
+export const isValueName = (name: string): boolean => name === "value" || name === "Value";
 
 const SUFFIX =
   /(?:_(?:\d+|v|prod|production|live|dev|staging|test|value|string|base|b|hex|confirm|confirmation|old|new)){1,3}$/;

@@ -1,13 +1,20 @@
 // Finds the secrets in a tool's result. Only certain ones count, since a masked file cannot be written back whole.
 import { COLON, closes, opens, QUOTE, stringEnd } from "../../base/json/scan.ts";
-import { kindOfName, LABELS, MAX_NAME, type NameKind } from "./names.ts";
+import { isValueName, kindOfName, LABELS, MAX_NAME, type NameKind } from "./names.ts";
 import { KEY_HEADING, MIN_KEY_LINE, readKeyBody } from "./private-keys.ts";
 import { findCertain, merge } from "./scan.ts";
 import { matchAt, type Secret } from "./secret.ts";
 import { judgeNamed } from "./values.ts";
+import { asWritten, decode, isClean } from "./written.ts";
 
 const NAME_BEFORE = /(?<=([\w$-]{1,96})\\{0,3}["']?[ \t]{0,8}[:=][ \t]{0,8}\\{0,3}["']?(?:Bearer )?)/y;
-const STARTS_AS_JSON = /^\s{0,64}[[{]/;
+/** Also as it is written in a JSON string. */
+const MAY_BE_JSON = /^(?:\s|\\[nrt]){0,64}[[{]/;
+/** No certain secret is shorter. */
+const SHORTEST = 12;
+const LONG = 512;
+/** Each level of JSON within a string is decoded anew. Deeper ones are read as text. */
+const MAX_LEVELS = 8;
 
 /** Reads one result's strings in order, since one can say what the next is. */
 export class ResultReader {
@@ -16,6 +23,7 @@ export class ResultReader {
   private label = "";
   private isInKeyLines = false;
   private maskedKeys = 0;
+  private level = 0;
 
   constructor(unmasked: readonly string[]) {
     this.unmasked = unmasked;
@@ -33,15 +41,21 @@ export class ResultReader {
 
   /** Markers in keys are numbered, so that two keys never become one. */
   inKey(key: string): Secret[] {
+    if (key.length < SHORTEST) return [];
     return findCertain(key).map((secret) => ({ ...secret, detector: `${secret.detector}-${++this.maskedKeys}` }));
   }
 
   /** The secrets in a string that stands under `name`. A list's items take the list's name. */
   inValue(value: string, name: string, isItem: boolean): Secret[] {
-    const label = isItem || name === "value" || name === "Value" ? this.label : "";
+    const label = isItem || isValueName(name) ? this.label : "";
     if (isItem || LABELS.includes(name)) this.label = value.length <= MAX_NAME ? value : "";
-    if (this.exempts(label)) return [];
-    if (STARTS_AS_JSON.test(value) && isJson(value)) return this.inJson(value);
+    if (value.length < SHORTEST || this.exempts(label)) return [];
+    if (this.level < MAX_LEVELS && MAY_BE_JSON.test(value) && isJson(value)) {
+      this.level++;
+      const inner = this.inJson(value);
+      this.level--;
+      return inner;
+    }
     const found = this.inText(value, kindOfName(name) ?? kindOfName(label), isItem);
     if (this.unmasked.length === 0) return found;
     // JSON among other text, such as in a code fence.
@@ -61,13 +75,13 @@ export class ResultReader {
         at = stringEnd(text, at);
         if (holder?.isExempt) continue;
         const written = text.slice(start, at);
+        const isKey = isKeyEnd(text, at);
+        const isItem = holder?.isList === true;
+        if (!isKey && (this.exempts(name) || this.passesOver(written, name, isItem))) continue;
         const value = decode(written);
-        let secrets: Secret[] = [];
-        if (isKeyEnd(text, at)) {
-          name = value;
-          secrets = this.inKey(value);
-        } else if (!this.exempts(name)) secrets = this.inValue(value, name, holder?.isList === true);
-        addAsWritten(found, secrets, text, start, value !== written);
+        if (isKey) name = value;
+        const secrets = isKey ? this.inKey(value) : this.inValue(value, name, isItem);
+        if (secrets.length > 0) for (const secret of asWritten(secrets, written, value, start)) found.push(secret);
       } else if (opens(code)) {
         around.push({ name, isList: text[at] === "[", isExempt: holder?.isExempt || this.exempts(name) });
         this.cross(name);
@@ -77,6 +91,12 @@ export class ResultReader {
       }
     }
     return found;
+  }
+
+  /** Whether a string is a long text, with no name or neighbour that bears on it, and no secret. */
+  private passesOver(written: string, name: string, isItem: boolean): boolean {
+    const standsAlone = written.length >= LONG && !isItem && !isValueName(name) && !LABELS.includes(name);
+    return standsAlone && !MAY_BE_JSON.test(written) && !kindOfName(name) && isClean(written);
   }
 
   private inText(value: string, kind: NameKind | undefined, isItem: boolean): Secret[] {
@@ -100,31 +120,8 @@ function isJson(text: string): boolean {
   }
 }
 
-/** A string that is not valid JSON is read as it stands, for a lenient client may still show it. */
-function decode(written: string): string {
-  if (!written.includes("\\")) return written;
-  try {
-    return JSON.parse(`"${written}"`);
-  } catch {
-    return written;
-  }
-}
-
 function isKeyEnd(text: string, quote: number): boolean {
   let next = quote + 1;
   while (text.charCodeAt(next) <= 0x20) next++;
   return text.charCodeAt(next) === COLON;
-}
-
-/** Adds secrets found in a string's value, moved to where they are written in the string that begins at `from`. */
-function addAsWritten(found: Secret[], secrets: Secret[], text: string, from: number, isEscaped: boolean): void {
-  let at = from;
-  let read = 0;
-  const writtenAt = (offset: number) => {
-    if (!isEscaped) return from + offset;
-    for (; read < offset; read++) at += text[at] !== "\\" ? 1 : text[at + 1] === "u" ? 6 : 2;
-    return at;
-  };
-  for (const { start, end, detector } of secrets)
-    found.push({ start: writtenAt(start), end: writtenAt(end), detector });
 }

@@ -1,97 +1,130 @@
-// Every vendor's token holds a long unbroken run of token characters, which ordinary text seldom does.
-// Finding those runs takes a look at only about one character in four.
-import { readIntroduced } from "./assignments.ts";
-import type { Allowance, Sensitive } from "./secret.ts";
-import { readBareKey, readTokens } from "./tokens.ts";
+// Every vendor's token holds a long unbroken run of mixed token characters, which ordinary text seldom does.
+// The search reads bytes four at a time, and leaps over most of them.
 
 export const MIN_RUN = 20;
-/** How far before its run a token's anchor may stand, as a webhook's host does. */
-const REACH = 48;
-/** A longer run that is dense with capitals and digits is encoded data. Only its ends are searched. */
-const BLOB = 1024;
+/** A longer run is reported however little it mixes, and is judged by this many of its characters. */
+export const BLOB = 1024;
 
-const SYMBOL = 1;
-const LOWER = 2;
-const UPPER = 3;
-const DIGIT = 4;
-const CLASSES = new Uint8Array(128).fill(DIGIT, 48, 58).fill(UPPER, 65, 91).fill(LOWER, 97, 123);
-for (const symbol of "_-+/~") CLASSES[symbol.charCodeAt(0)] = SYMBOL;
-const RUN_END = /[^\w+/~-]/g;
-
-function classAt(text: string, at: number): number {
-  const code = text.charCodeAt(at);
-  return code < 128 ? (CLASSES[code] as number) : 0;
+export interface Run {
+  start: number;
+  end: number;
+  capitals: number;
 }
 
-/** Adds the secrets in and around each long run. False if the allowance ran out first. */
-export function readRuns(text: string, found: Sensitive[], allowance: Allowance): boolean {
-  // How far each kind of search has come, so that nothing is read again and again.
-  let searched = 0;
-  let introduced = 0;
-  for (let start = nextRun(text, 0); start >= 0; ) {
-    const limit = Math.min(text.length, start + BLOB);
-    let end = start;
-    let capitals = 0;
-    let digits = 0;
-    for (; end < limit; end++) {
-      const kind = classAt(text, end);
-      if (kind === 0) break;
-      capitals += +(kind === UPPER);
-      digits += +(kind === DIGIT);
-    }
-    const long = end === start + BLOB;
-    if (long) end = endOfRun(text, end);
-    // Most runs are names in code, with no digits and few capitals.
-    if (long || ((digits > 0 || capitals >= 6) && isMixed(text, start, end))) {
-      const before = found.length;
-      if (start >= introduced) introduced = readIntroduced(text, start, found);
-      const from = Math.max(0, start - REACH, searched - MIN_RUN);
-      const read = long && capitals > BLOB / 4 ? readEnds : readTokens;
-      end = searched = Math.max(end, readBareKey(text, start, found), read(text, from, end, found));
-      if (found.length > before && --allowance.places < 0) return false;
-    }
-    start = nextRun(text, end + 1);
+// A bit for each kind of character, far enough apart that adding up a run's kinds counts its capitals and digits.
+const SYMBOL = 1 << 22;
+const LOWER = 1 << 23;
+const DIGIT = 1 << 11;
+const UPPER = 1;
+const KINDS = new Int32Array(256).fill(DIGIT, 48, 58).fill(UPPER, 65, 91).fill(LOWER, 97, 123);
+for (const symbol of "_-+/~") KINDS[symbol.charCodeAt(0)] = SYMBOL;
+
+const kindAt = (bytes: Uint8Array, at: number) => KINDS[bytes[at] as number] as number;
+
+/** Each run that could hold a token, in order. */
+export function findRuns(text: string): Run[] {
+  const runs: Run[] = [];
+  if (text.length < MIN_RUN) return runs;
+  const { bytes, words, length } = encode(text);
+  const count = length >> 2;
+  for (let word = nextStretch(words, 0, count); word < count; ) {
+    // Any run that covers four whole words covers this byte.
+    const middle = 4 * word + 3;
+    let start = middle + 1;
+    while (start > 0 && kindAt(bytes, start - 1) !== 0) start--;
+    const end = start > middle ? middle : addIfMixed(runs, bytes, start);
+    word = nextStretch(words, (end >> 2) + 1, count);
   }
-  return true;
+  return length === text.length ? runs : byCharacters(runs, bytes, words);
 }
 
-/** Tests each place where a run could end, backwards, and leaps past the first character that breaks it. */
-function nextRun(text: string, from: number): number {
-  let start = from;
-  // Everything from `start` up to here is known to be token characters.
-  let known = from;
-  while (start + MIN_RUN <= text.length) {
-    const end = start + MIN_RUN;
-    let at = end - 1;
-    while (at >= known && classAt(text, at) !== 0) at--;
-    if (at < known) return start;
-    start = at + 1;
-    known = end;
+const PAST_ASCII = 0x80808080 | 0;
+
+/** Not zero if any of a word's bytes is past ASCII or before `+`, as spaces, quotes and round brackets are. */
+const breaks = (word: number) => ((word - 0x2b2b2b2b) | word) & PAST_ASCII;
+
+/** The first word from `from` on that begins four with no plain break in them, as some word of every run does. */
+function nextStretch(words: Int32Array, from: number, count: number): number {
+  for (let at = from + 2; at + 1 < count; at += 3) {
+    if ((breaks(words[at] as number) | breaks(words[at + 1] as number)) !== 0) continue;
+    const before = breaks(words[at - 1] as number);
+    const after = breaks(words[at + 2] as number);
+    if ((before | breaks(words[at - 2] as number)) === 0) return at - 2;
+    if ((before | after) === 0) return at - 1;
+    if ((after | breaks(words[at + 3] as number)) === 0) return at;
   }
-  return -1;
+  return count;
+}
+
+/** Returns the end of the run. */
+function addIfMixed(runs: Run[], bytes: Uint8Array, start: number): number {
+  let end = start;
+  let sum = 0;
+  for (let kind = kindAt(bytes, end); kind !== 0 && end < start + BLOB; kind = kindAt(bytes, ++end))
+    sum = (sum + kind) | 0;
+  const capitals = sum & (DIGIT - 1);
+  const hasDigit = (sum & (SYMBOL - DIGIT)) !== 0;
+  while (kindAt(bytes, end) !== 0) end++;
+  // Most runs are names in code, with no digits and few capitals.
+  if (end - start >= BLOB || (end - start >= MIN_RUN && (hasDigit || capitals >= 6) && isMixed(bytes, start, end))) {
+    runs.push({ start, end, capitals });
+  }
+  return end;
 }
 
 /** Whether a run mixes its kinds of character more than `order_20240131` or `MAX_OPEN_FILES` does. */
-function isMixed(text: string, start: number, end: number): boolean {
+function isMixed(bytes: Uint8Array, start: number, end: number): boolean {
   let changes = 0;
   let unbroken = 0;
   let before = SYMBOL;
   for (let at = start; at < end; at++) {
-    const kind = classAt(text, at);
+    const kind = kindAt(bytes, at);
     if (kind !== before && kind !== SYMBOL && before !== SYMBOL) changes++;
-    unbroken = kind >= UPPER ? unbroken + 1 : 0;
+    unbroken = kind <= DIGIT ? unbroken + 1 : 0;
     if (changes === 4 || unbroken === 14) return true;
     before = kind;
   }
   return false;
 }
 
-function endOfRun(text: string, from: number): number {
-  RUN_END.lastIndex = from;
-  return RUN_END.test(text) ? RUN_END.lastIndex - 1 : text.length;
+/** Room for zeros after the text, which end every search. */
+const PADDING = 16;
+const MAX_KEPT = 4 << 20;
+let encoder: InstanceType<typeof TextEncoder> | undefined;
+let kept = { bytes: new Uint8Array(0), words: new Int32Array(0) };
+
+/** The text in UTF-8, good until the next call. */
+function encode(text: string): { bytes: Uint8Array; words: Int32Array; length: number } {
+  const size = 3 * text.length + PADDING;
+  let room = kept;
+  if (size > room.bytes.length) {
+    const words = new Int32Array(size >> 1);
+    room = { bytes: new Uint8Array(words.buffer), words };
+    if (size <= MAX_KEPT) kept = room;
+  }
+  encoder ??= new TextEncoder();
+  const { bytes, words } = room;
+  const length = encoder.encodeInto(text, bytes).written;
+  for (let at = length; at < length + PADDING; at++) bytes[at] = 0;
+  return { bytes, words, length };
 }
 
-function readEnds(text: string, from: number, to: number, found: Sensitive[]): number {
-  const end = readTokens(text, from, from + 2 * REACH, found);
-  return Math.max(end, readTokens(text, Math.max(end, to - 2 * REACH), to, found));
+/** Moves runs from their places among the bytes to those in the text. */
+function byCharacters(runs: Run[], bytes: Uint8Array, words: Int32Array): Run[] {
+  let word = 0;
+  let surplus = 0;
+  for (const run of runs) {
+    // A run is ASCII, so the word in which it starts can be counted whole.
+    for (const last = run.start >> 2; word <= last; word++) {
+      if (((words[word] as number) & PAST_ASCII) === 0) continue;
+      for (let at = 4 * word; at < 4 * word + 4; at++) {
+        const byte = bytes[at] as number;
+        // Only a character's first byte counts, and one of four bytes is two characters.
+        if (byte >= 0x80) surplus += byte < 0xc0 ? 1 : byte >= 0xf0 ? -1 : 0;
+      }
+    }
+    run.start -= surplus;
+    run.end -= surplus;
+  }
+  return runs;
 }

@@ -1,9 +1,11 @@
-import { readAssignment } from "./assignments.ts";
+import { readAssignment, readIntroduced } from "./assignments.ts";
 import { readPasswordOption, readUrlPassword } from "./logins.ts";
+import { findMarks } from "./marks.ts";
 import { NAME_ENDINGS } from "./names.ts";
 import { readPrivateKey } from "./private-keys.ts";
-import { MIN_RUN, readRuns } from "./runs.ts";
-import type { Allowance, Secret, Sensitive } from "./secret.ts";
+import { BLOB, findRuns, MIN_RUN } from "./runs.ts";
+import { type Allowance, matchAt, type Secret, type Sensitive } from "./secret.ts";
+import { readBareKey, readTokens } from "./tokens.ts";
 
 export type { Secret } from "./secret.ts";
 
@@ -26,35 +28,63 @@ const SHORTEST = 8;
 export const MAX_PLACES = 100_000;
 
 /** Stands for a text that was not read to its end, and so may hold anything. */
-export const UNSCANNED = "unscanned";
-
 export function unscanned(text: string): Sensitive[] {
-  return [{ start: 0, end: text.length, detector: UNSCANNED, blocks: true }];
+  return [{ start: 0, end: text.length, detector: "unscanned", blocks: true }];
 }
 
 /** The secrets, and also what is only masked, such as a weak password. In order and without overlaps. */
 export function findSensitive(text: string, allowance: Allowance = { places: MAX_PLACES }): Sensitive[] {
   const found: Sensitive[] = [];
-  if (text.length >= MIN_RUN && !readRuns(text, found, allowance)) return unscanned(text);
+  if (!readRuns(text, found, allowance)) return unscanned(text);
   if (text.length >= SHORTEST && !readMarks(text, found, allowance)) return unscanned(text);
   return found.length > 1 ? merge(found) : found;
 }
 
-/** Starts with one class of punctuation, which the regular expression engine skips to quickly. */
+/** How far before its run a token's anchor may stand, as a webhook's host does. */
+const REACH = 48;
+
+/** Adds the secrets in and around each long run. False if the allowance ran out first. */
+function readRuns(text: string, found: Sensitive[], allowance: Allowance): boolean {
+  // How far each kind of search has come, so that nothing is read again and again.
+  let searched = 0;
+  let introduced = 0;
+  for (const run of findRuns(text)) {
+    const { end, capitals } = run;
+    const start = searched === 0 ? run.start : Math.max(run.start, searched + 1);
+    if (end - start < MIN_RUN) continue;
+    const before = found.length;
+    if (start >= introduced) introduced = readIntroduced(text, start, found);
+    const from = Math.max(0, start - REACH, searched - MIN_RUN);
+    // A long run that is dense with capitals is encoded data.
+    const read = end - start >= BLOB && capitals > BLOB / 4 ? readEnds : readTokens;
+    searched = Math.max(end, readBareKey(text, start, found), read(text, from, end, found));
+    if (found.length > before && --allowance.places < 0) return false;
+  }
+  return true;
+}
+
+function readEnds(text: string, from: number, to: number, found: Sensitive[]): number {
+  const end = readTokens(text, from, from + 2 * REACH, found);
+  return Math.max(end, readTokens(text, Math.max(end, to - 2 * REACH), to, found));
+}
+
+const ENDING = NAME_ENDINGS.join("|");
 const MARK = new RegExp(
   `[:=-](?:${[
-    String.raw`(?<=(?:${NAME_ENDINGS})[\\"'\x60\] \t]{0,40}[:=])`,
+    String.raw`(?<=(?:${ENDING})[\\"'\x60\] \t]{0,40}[:=])`,
     String.raw`(?<=:)\\?\/\\?\/(?=[^\s/]{1,640}@|[\w.-]{0,64}:[^\s:@]{8,128}@)`,
-    String.raw`(?<=-)(?:(?= ?BEGIN )|(?<=Private-)(?=Lines:)|(?<![\w-]-)(?:[\w-]{0,40}?(?:${NAME_ENDINGS})(?= )|(?<=\s-)(?=[up]|-user[ =])))`,
+    String.raw`(?<=-)(?:(?= ?BEGIN )|(?<=Private-)(?=Lines:)|(?<![\w-]-)(?:[\w-]{0,40}?(?:${ENDING})(?= )|(?<=\s-)(?=[up]|-user[ =])))`,
   ].join("|")})`,
-  "gi",
+  "iy",
 );
 
 /** Adds the secrets that the punctuation beside them gives away. False if the allowance ran out first. */
 function readMarks(text: string, found: Sensitive[], allowance: Allowance): boolean {
-  MARK.lastIndex = 0;
-  for (let mark = MARK.exec(text); mark; mark = MARK.exec(text)) {
-    MARK.lastIndex = Math.max(MARK.lastIndex, readMark(text, mark.index, mark[0], found, allowance));
+  let read = 0;
+  for (const at of findMarks(text)) {
+    const mark = at >= read && matchAt(MARK, text, at)?.[0];
+    if (!mark) continue;
+    read = Math.max(at + mark.length, readMark(text, at, mark, found, allowance));
     if (--allowance.places < 0) return false;
   }
   return true;

@@ -1,0 +1,64 @@
+// Finds the punctuation that could stand beside a secret. `indexOf` leaps to it, where a pattern would read everything.
+import { NAME_ENDINGS } from "./names.ts";
+
+const ENDING = NAME_ENDINGS.join("|");
+const MAX_GAP = 80;
+const MAX_LOGIN = 650;
+
+const AFTER_NAME = new RegExp(`(?<=${ENDING})`, "iy");
+const SLASHES = /:\\?\/\\?\//y;
+const KEY_OR_OPTION = new RegExp(
+  String.raw`-(?: ?BEGIN |Lines:)|(?<=\s|\\[nrt])-(?:[up]|-user)|(?<=^|[^\w-]|\\[bfnrt]|\\u\w{4})-[\w-]{0,40}?(?:${ENDING}) `,
+  "iy",
+);
+
+/**
+ * The places of each `:`, `=` and `-` that is worth a closer look, in order.
+ * It errs towards more, also in text that still has JSON's escapes for quotes, tabs and line ends.
+ */
+export function findMarks(text: string): number[] {
+  const marks: number[] = [];
+  let atSign = text.indexOf("@");
+  for (let at = text.indexOf(":"); at >= 0; at = text.indexOf(":", at + 1)) {
+    if (atSign >= 0 && atSign < at) atSign = text.indexOf("@", at);
+    const mayBeLogin = atSign >= 0 && atSign - at < MAX_LOGIN && standsAt(SLASHES, text, at);
+    if (mayBeLogin || followsName(text, at)) marks.push(at);
+  }
+  for (let at = text.indexOf("="); at >= 0; at = text.indexOf("=", at + 1)) {
+    if (followsName(text, at)) marks.push(at);
+  }
+  for (let at = text.indexOf("-"); at >= 0; at = text.indexOf("-", at + 1)) {
+    if (standsAt(KEY_OR_OPTION, text, at)) marks.push(at);
+  }
+  return marks.length > 1 ? marks.sort((a, b) => a - b) : marks;
+}
+
+function standsAt(pattern: RegExp, text: string, at: number): boolean {
+  pattern.lastIndex = at;
+  return pattern.test(text);
+}
+
+/** White space, quotes, a backslash and a closing square bracket. */
+const IS_GAP = new Uint8Array(128);
+for (const gap of " \t\"'`\\]") IS_GAP[gap.charCodeAt(0)] = 1;
+
+/** Marks the last two letters of each ending, without case, which rules out most names at once. */
+const IS_TAIL = new Uint8Array(1024);
+const tailOf = (second: number, last: number) => ((second & 31) << 5) | (last & 31);
+for (const ending of NAME_ENDINGS) {
+  IS_TAIL[tailOf(ending.charCodeAt(ending.length - 2), ending.charCodeAt(ending.length - 1))] = 1;
+}
+
+const BACKSLASH = 0x5c;
+const T = 0x74;
+
+function followsName(text: string, mark: number): boolean {
+  for (let end = mark; end >= 3 && end >= mark - MAX_GAP; end--) {
+    const last = text.charCodeAt(end - 1);
+    if (last < 128 && IS_GAP[last] === 1) continue;
+    const second = text.charCodeAt(end - 2);
+    if (second !== BACKSLASH || last !== T)
+      return IS_TAIL[tailOf(second, last)] === 1 && standsAt(AFTER_NAME, text, end);
+  }
+  return false;
+}
