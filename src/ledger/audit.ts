@@ -1,116 +1,121 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { GatelatchError } from "../base/errors.ts";
-import type { Head, StoredRecord } from "../stores/store.ts";
-import { enact, gateRow, headOf, linkHash, ORIGIN } from "./chain.ts";
-import { Restraints } from "./consistency.ts";
+import type { Head, Portion, StoredRecord, StoredRow } from "../stores/store.ts";
+import { enact, GATE, gateRow, headOf, ORIGIN } from "./chain.ts";
+import { Consistency } from "./consistency.ts";
+import { Image } from "./image.ts";
 import type { Ledger } from "./ledger.ts";
+import { type Checkpoint, type Fault, Links, type Verification } from "./links.ts";
 import { forgetRequests } from "./requests.ts";
 import type { View } from "./tables.ts";
 
-/** The head of every chain at one moment. Kept elsewhere, it shows a later cut or rewrite of any of them. */
-export interface Checkpoint {
-  gatelatchCheckpoint: 1;
-  ledger: string;
-  at: string;
-  heads: Record<string, Head>;
-}
-
-export interface Fault {
-  run?: string | undefined;
-  seq?: number;
-  message: string;
-}
-
-export interface Verification {
-  ok: boolean;
-  records: number;
-  chains: number;
-  pruned: number;
-  faults: Fault[];
-}
-
-const MAX_FAULTS = 100;
+export type { Checkpoint, Fault, Verification };
 
 function chainsOf(view: View): { id: string; name?: string; recorded: number }[] {
   return [gateRow(view), ...view.list("run")];
 }
 
 export function takeCheckpoint(view: View, now: number): Checkpoint {
-  const heads = chainsOf(view).map(({ id }) => {
-    const { seq, hash } = headOf(view, id);
-    return [id, { seq, hash }];
-  });
+  const chains = chainsOf(view).map(({ id }) => id);
+  const byChain = (find: (chain: string) => Head | undefined) =>
+    Object.fromEntries(
+      chains.flatMap((chain) => {
+        const head = find(chain);
+        return head ? [[chain, { seq: head.seq, hash: head.hash }]] : [];
+      }),
+    );
   return {
     gatelatchCheckpoint: 1,
     ledger: gateRow(view).ledger,
     at: new Date(now).toISOString(),
-    heads: Object.fromEntries(heads),
+    heads: byChain((chain) => headOf(view, chain)),
+    ...(view.list("anchor").length > 0 && { anchors: byChain((chain) => view.get("anchor", chain)) }),
   };
 }
 
 export async function verify(ledger: Ledger, checkpoint?: Checkpoint): Promise<Verification> {
-  const anchors = () =>
-    ledger.read((view) => new Map(chainsOf(view).map(({ id }) => [id, view.get("anchor", id) ?? ORIGIN])));
-  const prunedIn = (heads: Map<string, Head>) => [...heads.values()].reduce((sum, { seq }) => sum + seq, 0);
-  const { id, chains, restraints } = await ledger.read((view) => ({
-    id: gateRow(view).ledger,
-    chains: chainsOf(view),
-    restraints: new Restraints(view),
-  }));
-  if (checkpoint && checkpoint.ledger !== id) {
-    const message = "The checkpoint is of another ledger: this one has been replaced, or the wrong file was given.";
-    return { ok: false, records: 0, chains: chains.length, pruned: 0, faults: [{ message }] };
-  }
-  const heads = await anchors();
-  const pruned = prunedIn(heads);
-  const names = new Map(chains.map(({ id, name }) => [id, name]));
-  const faults: Fault[] = (await ledger.store.faults()).map((fault) => ({ message: `The store is damaged: ${fault}` }));
-  const report = (chain: string, seq: number, message: string) => {
-    if (faults.length < MAX_FAULTS) faults.push({ run: names.get(chain), seq, message });
-  };
-  const compareWithCheckpoint = (chain: string, { seq, hash }: Head) => {
-    const saved = checkpoint?.heads[chain];
-    if (saved?.seq === seq && saved.hash !== hash)
-      report(chain, seq, "The chain up to here was rewritten after the checkpoint.");
-  };
-
-  for (const [chain, anchor] of heads) compareWithCheckpoint(chain, anchor);
-  let records = 0;
-  for await (const page of ledger.pages({})) {
-    for (const stored of page) {
-      const fault = linkFault(heads.get(stored.chain) ?? ORIGIN, stored);
-      if (fault) report(stored.chain, stored.seq, fault);
-      else restraints.note(stored);
-      compareWithCheckpoint(stored.chain, stored);
-      heads.set(stored.chain, stored);
-    }
-    records += page.length;
-  }
-
-  const expected = [
-    ...chains.map(({ id, recorded }) => [id, recorded] as const),
-    ...Object.entries(checkpoint?.heads ?? {}).map(([chain, { seq }]) => [chain, seq] as const),
-  ];
-  for (const [chain, length] of expected) {
-    const seq = heads.get(chain)?.seq ?? 0;
-    if (seq < length) report(chain, seq + 1, `The chain was cut: it ends at record ${seq}, and had reached ${length}.`);
-  }
-  // Where records are missing, so may be the one that lifted a restraint.
-  if (faults.length === 0) for (const { chain, seq, message } of restraints.mismatches()) report(chain, seq, message);
-  const latest = await anchors();
-  // A prune that ran meanwhile looks like a removal.
-  if (faults.length > 0 && prunedIn(latest) !== pruned) return verify(ledger, checkpoint);
-  for (const chain of heads.keys())
-    if (!latest.has(chain)) report(chain, 1, `The run of chain \`${chain}\` was removed.`);
-  return { ok: faults.length === 0, records, chains: heads.size, pruned, faults };
+  await ledger.read(gateRow);
+  const damage = (await ledger.store.faults()).map((fault) => `The store is damaged: ${fault}`);
+  return withFaults((await audit(ledger.store.dump(), checkpoint)).verification, damage);
 }
 
-function linkFault(previous: Head, { chain, seq, body, hash }: StoredRecord): string | undefined {
-  if (seq <= previous.seq) return `This record is out of order: it stands after record ${previous.seq}.`;
-  if (seq > previous.seq + 1) return `Record ${previous.seq + 1} should come before this one: it was removed or moved.`;
-  if (hash !== linkHash(previous.hash, body) || !body.includes(`"chain":"${chain}","seq":${seq},`)) {
-    return "This record does not match its hash: it was edited or moved.";
+function withFaults(verification: Verification, messages: string[]): Verification {
+  const faults = [...messages.map((message) => ({ message })), ...verification.faults];
+  return { ...verification, ok: faults.length === 0, faults };
+}
+
+/** Checks one snapshot of a ledger, from a store or from a backup, and gives its rows and heads. */
+export async function audit(
+  portions: AsyncIterable<Portion>,
+  checkpoint?: Checkpoint,
+): Promise<{ verification: Verification; image: Image }> {
+  const image = new Image();
+  const problems: string[] = [];
+  let reading: Reading | undefined;
+  for await (const portion of portions) {
+    if ("rows" in portion) problems.push(...addRows(image, portion.rows));
+    else {
+      reading ??= new Reading(image, checkpoint);
+      reading.take(portion.records);
+    }
+    // A long read must not hold up the admissions of the same process.
+    await nextTurn();
   }
-  return undefined;
+  return { verification: withFaults((reading ?? new Reading(image, checkpoint)).finish(), problems), image };
+}
+
+function addRows(image: Image, rows: readonly StoredRow[]): string[] {
+  return rows.flatMap((row) => {
+    try {
+      if (JSON.parse(row.body) === null) throw new SyntaxError();
+      image.add(row);
+      return [];
+    } catch {
+      return `The stored \`${row.kind}\` \`${row.key}\` cannot be read: it was edited or damaged.`;
+    }
+  });
+}
+
+/** The records of a ledger whose rows are known. */
+class Reading {
+  private readonly image: Image;
+  private readonly chains: ReturnType<typeof chainsOf>;
+  private readonly links: Links;
+  private readonly consistency: Consistency;
+  private readonly problem: string | undefined;
+
+  constructor(image: Image, checkpoint: Checkpoint | undefined) {
+    const gate = image.get("gate", GATE);
+    if (!gate) this.problem = "The gate's own row is missing: it was removed or damaged.";
+    else if (checkpoint && checkpoint.ledger !== gate.ledger) {
+      this.problem = "The checkpoint is of another ledger: this one has been replaced, or the wrong file was given.";
+    }
+    this.image = image;
+    this.chains = gate ? chainsOf(image) : [];
+    const anchors = this.chains.map(({ id }): [string, Head] => [id, image.get("anchor", id) ?? ORIGIN]);
+    this.links = new Links(anchors, this.problem ? undefined : checkpoint);
+    for (const { id, name } of this.chains) if (name !== undefined) this.links.names.set(id, name);
+    this.consistency = new Consistency(image);
+  }
+
+  take(records: readonly StoredRecord[]): void {
+    for (const stored of records) if (this.links.follow(stored)) this.consistency.note(stored);
+  }
+
+  finish(): Verification {
+    const { image, chains, links, problem } = this;
+    for (const [chain, head] of links.heads) image.heads.set(chain, head);
+    links.checkLengths(chains.map(({ id, recorded }) => [id, recorded]));
+    const known = new Set(chains.map(({ id }) => id));
+    for (const chain of links.heads.keys()) {
+      if (!known.has(chain)) links.report(chain, 1, `The run of chain \`${chain}\` was removed.`);
+    }
+    // Where records are missing, so may be the one that a row rests on.
+    for (const { chain, seq, message } of links.isSound ? this.consistency.mismatches() : []) {
+      links.report(chain, seq ?? links.heads.get(chain)?.seq ?? 0, message);
+    }
+    return withFaults(links.result(), problem ? [problem] : []);
+  }
 }
 
 /** Removes the records made before a time. The hash of each chain's last removed record stays, to anchor the rest. */
