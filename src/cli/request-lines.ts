@@ -38,7 +38,12 @@ function describeValue(value: Json): string {
   ].join("\n");
 }
 
-function factsOf({ charges = [], paths = [], hosts = [] }: PendingRequest): (readonly [label: string, text: string])[] {
+function factsOf({
+  charges = [],
+  paths = [],
+  hosts = [],
+  earlier = [],
+}: PendingRequest): (readonly [label: string, text: string])[] {
   return [
     ...charges.map(({ amount, left, budget }) => ["spends", `${amount} of the ${left} left in ${budget}`] as const),
     ...paths.map(({ given, real, write, exists }) => {
@@ -46,10 +51,14 @@ function factsOf({ charges = [], paths = [], hosts = [] }: PendingRequest): (rea
       return [use, real.join(" or ") || given] as const;
     }),
     ...hosts.map(({ name, addresses }) => ["contacts", `${name} at ${addresses.join(", ") || "no address"}`] as const),
+    ...earlier.map((call) => {
+      const { label, gist, run, seq } = call;
+      return [label, `${toolLabel(call)}${gist && ` ${gist}`} (record ${seq} of ${run})`] as const;
+    }),
   ];
 }
 
-function spellLookAlikes(text: string): string {
+export function spellLookAlikes(text: string): string {
   const spell = (character: string) => `\\u{${character.codePointAt(0)?.toString(16)}}`;
   return piecesOf(text)
     .map((piece) => (piece.kind === "look-alike" ? piece.text.replace(/./gsu, spell) : piece.text))
