@@ -15,6 +15,7 @@ import { parseHost } from "../../policy/hosts.ts";
 import type { Policy } from "../../policy/policy.ts";
 import { readPolicy } from "../../policy/read.ts";
 import { type Examined, examine, thisDisk, type World } from "../history/examine.ts";
+import { isOfFlow } from "../history/objections.ts";
 import { isProtocolRead, MASKED } from "../history/past-call.ts";
 import { stateFolder } from "../home.ts";
 import { isInside } from "../learn/folders.ts";
@@ -132,8 +133,7 @@ function assertByPolicy({ request }: Waiting, judged: readonly Judged[]): void {
   const again = new Set(judged.flatMap(({ examined }) => objections(examined).map(askKey)));
   const reasons = request.asks.flatMap((ask) => {
     if (again.has(askKey(ask))) return [];
-    if (ask.code === "flow_blocked")
-      return "It asks because of what the run took in earlier, and no rule covers a flow.";
+    if (isOfFlow(ask)) return "It asks because of what the run took in earlier, and no rule covers a flow.";
     if (ask.scope === "tool:(new)")
       return "The tool is new to its server. Read it with `gatelatch pins`, and accept it.";
     return `The policy, as it stands now, is not what asks: ${ask.message}`;

@@ -36,8 +36,9 @@ const OF_THE_MOMENT: readonly Code[] = [
   "store_unavailable",
 ];
 
-/** A clipped tool, one that appeared after pinning, and a call that came before what it needs. */
-const SAID_OF_THE_MOMENT = /^The operator has taken |until the operator accepts it\.$| may run only after `/;
+/** A tool that is clipped, gone or new since pinning, and a call that came before what it needs. */
+const SAID_OF_THE_MOMENT =
+  /^The (?:operator has taken|server does not list) |until the operator accepts it\.$| may run only after `/;
 
 /** Without a line of the policy behind it, only a pinned schema can have refused a field. */
 const isOfPin = ({ code, rule }: Violation) => code === "argument_unknown" && rule === BUILT_IN;
@@ -47,12 +48,18 @@ export function isUnlisted(violation: Violation): boolean {
 }
 
 export function isOfTheMoment(violation: Violation): boolean {
-  return OF_THE_MOMENT.includes(violation.code) || SAID_OF_THE_MOMENT.test(violation.message) || isOfPin(violation);
+  const { code, field, message } = violation;
+  const isOfState = OF_THE_MOMENT.includes(code) || field === "context" || SAID_OF_THE_MOMENT.test(message);
+  return isOfState || isOfPin(violation) || isOfFlow(violation);
+}
+
+export function isOfFlow({ message }: Violation): boolean {
+  return message.startsWith("This conversation has taken in ");
 }
 
 /** Whether something that a person wrote in the policy stands behind it. */
 export function isByRule({ code, rule }: Violation): boolean {
-  return rule !== BUILT_IN && !["inline_secret", "command_unclear", "budget_exceeded"].includes(code);
+  return rule !== BUILT_IN && code !== "inline_secret" && code !== "command_unclear";
 }
 
 export function isOutsideRoots({ message }: Violation): boolean {

@@ -9,7 +9,7 @@ import type { Policy } from "../../policy/policy.ts";
 import { isPresetRule, PRESETS } from "../../policy/presets/index.ts";
 import { readPolicy } from "../../policy/read.ts";
 import type { World } from "../history/examine.ts";
-import { isUnlisted } from "../history/objections.ts";
+import { isOfFlow, isUnlisted } from "../history/objections.ts";
 import { CUT, callOf, type History, type PastDecision } from "../history/past-call.ts";
 import { PolicyFiles } from "../policy-files.ts";
 import { type Ground, keptText, policyText, probeText } from "./draft.ts";
@@ -132,7 +132,9 @@ class Learner {
     let standing = this.answers.standingOf(decision);
     const objections = this.answers.objectionsTo(decision);
     const because = HELD_BECAUSE[standing];
-    if (because) this.held.set(canonicalJson(call), { call, objections, because });
+    if (because && (standing !== "ruled-out" || objections.length > 0)) {
+      this.held.set(canonicalJson([call, objections]), { call, objections, because });
+    }
     if (standing === "free" || standing === "approved") {
       const examined = examineKept(probe, call, this.options.world);
       const against = examined.findings.filter((each) => !isUnlisted(each));
@@ -163,7 +165,12 @@ class Learner {
     const { lessons, options } = this;
     const passing = async (calls: Held[]) => {
       const policy = await this.compile(policyText(ground, lessons, []));
-      return calls.filter(({ call }) => examineKept(policy, call, options.world).findings.length === 0);
+      return calls.filter(({ call, objections }) => {
+        const { findings, labels } = examineKept(policy, call, options.world);
+        // The same flow would ask again.
+        const isWatched = objections.some(isOfFlow) && labels?.some(({ label }) => label === "outbound");
+        return findings.length === 0 && !isWatched;
+      });
     };
     const ask = ({ call, because }: Held) => {
       const use = lessons.useOf(call);
@@ -171,7 +178,8 @@ class Learner {
     };
     const held = [...this.held.values()];
     if (held.length === 0) return;
-    for (const each of held) if (each.objections.some(({ field }) => field === "tool")) ask(each);
+    const isAtTool = (objection: Violation) => objection.field === "tool" && !isOfFlow(objection);
+    for (const each of held) if (each.objections.some(isAtTool)) ask(each);
     const slipping = await passing(held);
     const probe = await this.compile(probeText(ground, lessons, false));
     for (const { call, objections } of slipping)

@@ -35,19 +35,20 @@ export class Answers {
       if (answer === "approve" || answer === "always") return "repeat";
       if (answer === "reject") return "rejected";
     }
-    if (!violations.every(isUnlisted)) return objected(violations);
-    return verdict === "allow" ? "free" : "not-run";
+    if (violations.every(isUnlisted)) return verdict === "allow" ? "free" : "not-run";
+    const isOnlyState = violations.every((each) => isUnlisted(each) || isOfTheMoment(each));
+    return isOnlyState && verdict !== "allow" ? "not-run" : objected(violations);
   }
 
-  /** Why a call was put to a person, or refused. If the request is not among the records, the tool itself asked. */
+  /** Why a call was put to a person, or refused. Nothing, if its request is not among the records. */
   objectionsTo({ request, grant, violations }: PastDecision): readonly Violation[] {
     const id = request ?? grant;
-    return id === undefined ? violations.filter((each) => !isUnlisted(each)) : (this.asks.get(id) ?? []);
+    if (id !== undefined) return this.asks.get(id) ?? [];
+    // A budget that was used up is no objection to the call.
+    return violations.filter((each) => !isUnlisted(each) && !isOfTheMoment(each) && each.code !== "budget_exceeded");
   }
 }
 
 export function objected(violations: readonly Violation[]): Standing {
-  const objections = violations.filter((each) => !isUnlisted(each) && !isOfTheMoment(each));
-  if (objections.length === 0) return "not-run";
-  return objections.every(isByRule) ? "ruled-out" : "built-in";
+  return violations.every((each) => isUnlisted(each) || isByRule(each)) ? "ruled-out" : "built-in";
 }

@@ -8,6 +8,8 @@ import { isOfTheMoment } from "../history/objections.ts";
 import { callOf, type Gap, type History, type PastDecision, verdictOf, withStandIns } from "../history/past-call.ts";
 import { Gaps } from "./gaps.ts";
 
+const MAX_REQUESTS = 100_000;
+
 /** Why a decision cannot be judged: a gap in its record, a name's addresses, earlier calls, or a pinned schema. */
 export type Doubt = Gap | "dns" | "history" | "pin";
 
@@ -44,11 +46,12 @@ export interface ReplayOptions {
   world: World;
 }
 
-/** Judges past decisions again. It writes nothing, and keeps only budgets' totals from one record to the next. */
+/** Judges past decisions again. It writes nothing, and its memory does not grow with the records. */
 export class Replay {
   readonly totals: Totals = { decisions: 0, same: 0, changed: 0, unjudged: 0, skipped: 0 };
   private readonly options: ReplayOptions;
   private readonly gaps = new WeakMap<Policy, Gaps>();
+  private readonly askedByState = new Set<string>();
   private readonly budgets = budgetsInMemory();
 
   constructor(options: ReplayOptions) {
@@ -74,7 +77,7 @@ export class Replay {
   }
 
   private compare(record: PastDecision, policy: Policy): Changed | Unjudged | "same" | "skipped" {
-    if (record.continues !== undefined || record.violations.some(isOfTheMoment)) return "skipped";
+    if (record.continues !== undefined || this.isOfState(record)) return "skipped";
     const call = callOf(record);
     const gaps = this.gaps.get(policy) ?? new Gaps(policy);
     this.gaps.set(policy, gaps);
@@ -94,6 +97,15 @@ export class Replay {
     if (after === replayed.before) return "same";
     const decisive = findings.filter(({ action }) => action === after).map(toViolation);
     return { kind: "changed", ...replayed, after, violations: after === "allow" ? record.violations : decisive };
+  }
+
+  /** The record of an approved call has no violations: those of its request say why it asked. */
+  private isOfState({ violations, request, grant }: PastDecision): boolean {
+    const { askedByState } = this;
+    if (!violations.some(isOfTheMoment)) return askedByState.has(request ?? grant ?? "");
+    if (request !== undefined) askedByState.add(request);
+    if (askedByState.size > MAX_REQUESTS) askedByState.delete(askedByState.values().next().value as string);
+    return true;
   }
 
   private doubtAbout({ violations }: PastDecision, examined: Examined): Pick<Unjudged, "why" | "field"> | undefined {

@@ -10,11 +10,17 @@ const request = (id, args = {}, more = {}) => ({
   ...{ expiresAt: new Date(Date.now() + 60_000).toISOString(), ...more },
 });
 
+const OFFER = {
+  ...{ possible: true, file: "gatelatch.yaml", digest: "seen", additions: [{ covers: "Every call of `write`." }] },
+  lines: [{ change: "added", line: 3, text: "  write: allow" }],
+};
+
 function createInbox(...requests) {
-  const [approve, reject, kill] = [0, 1, 2].map(() => vi.fn(async () => {}));
+  const [approve, reject, kill, always] = [0, 1, 2, 3].map(() => vi.fn(async () => {}));
+  const previewAlways = vi.fn(async () => OFFER);
   let now = 0;
   const inbox = new Inbox({
-    operator: { approve, reject, kill },
+    operator: { approve, reject, kill, previewAlways, always },
     grant: 5,
     onActed() {},
     onQuit() {},
@@ -35,7 +41,7 @@ function createInbox(...requests) {
     return screen();
   };
   inbox.update(requests);
-  return { inbox, approve, reject, kill, screen, wait, press };
+  return { inbox, approve, reject, kill, previewAlways, always, screen, wait, press };
 }
 
 test("a key counts only once the request has been on the screen for a moment", async () => {
@@ -139,4 +145,30 @@ test("look-alikes are spelt out, and the screen says what a call spends and wher
   const text = createInbox(request("one", { to: "ex\u0430mple", note: "Привет" }, found)).screen();
   const parts = ["ex\\u{430}mple", "Привет", "75 of the 100 left in daily", "/srv/live\\n", "example.com at 192.0.2.1"];
   for (const part of parts) expect(text).toContain(part);
+});
+
+test("always shows its rule first, and adds it only on a `y` that comes after a moment", async () => {
+  const { always, approve, wait, press } = createInbox(request("one"));
+  wait();
+  expect(await press("A")).toContain("+   write: allow");
+  expect(await press("y")).toContain("too soon");
+  wait();
+  await press("a");
+  wait();
+  await press("y", true);
+  expect([always.mock.calls, approve.mock.calls]).toEqual([[], []]);
+  wait();
+  expect(await press("y")).toContain("Added to gatelatch.yaml.");
+  expect(always.mock.calls).toEqual([["one", "seen"]]);
+});
+
+test("when no rule can do it, always says why and Esc goes back", async () => {
+  const { always, previewAlways, wait, press } = createInbox(request("one"));
+  previewAlways.mockResolvedValue({ possible: false, reasons: ["It holds a secret."] });
+  wait();
+  expect(await press("A")).toContain("It holds a secret.");
+  wait();
+  await press("y");
+  expect(await press("escape")).toContain("approve once");
+  expect(always).not.toHaveBeenCalled();
 });
