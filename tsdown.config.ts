@@ -10,22 +10,25 @@ const common = {
   logLevel: "warn",
 } satisfies UserConfig;
 
+// The CommonJS builds of jsonc-parser and OpenTelemetry load their files in ways that the bundler cannot follow.
+const preferModules = { inputOptions: { resolve: { mainFields: ["module", "main"] } } } satisfies UserConfig;
+
 // See src/cli/launcher.ts for why the command is CommonJS.
 const command = {
   ...common,
+  ...preferModules,
   format: "cjs",
   dts: false,
   // The library's optional peers may not be installed.
   deps: { ...common.deps, alwaysBundle: [/^@modelcontextprotocol\//] },
   checks: { legacyCjs: false },
-  // jsonc-parser's `main` loads its files in a way that no bundler can follow.
-  inputOptions: { resolve: { mainFields: ["module", "main"] } },
   outputOptions: { entryFileNames: "[name].js", chunkFileNames: "cli/[name]-[hash].js", dynamicImportInCjs: false },
 } satisfies UserConfig;
 
 // dist/package.json marks `.js` as CommonJS, so the library is `.mjs`.
 const library = {
   ...common,
+  ...preferModules,
   format: "esm",
   dts: true,
   fixedExtension: true,

@@ -4,7 +4,7 @@ export default defineConfig({
   test: {
     globalSetup: "test/support/build.ts",
     include: ["test/**/*.test.ts"],
-    env: { GATELATCH_DESKTOP: "off", GATELATCH_RUN: "" },
+    env: { GATELATCH_DESKTOP: "off", GATELATCH_RUN: "", GATELATCH_STORE: "" },
     testTimeout: 60_000,
     hookTimeout: 60_000,
   },

@@ -1,15 +1,15 @@
 import { currentUser, stateFolder } from "../gate/home.ts";
+import { openLedger } from "../gate/open-ledger.ts";
 import { Operator } from "../gate/operator.ts";
 import { chosenSidecar } from "../gate/remote/address.ts";
 import type { OperatorActs } from "../gate/remote/remote-operator.ts";
-import { Ledger } from "../ledger/ledger.ts";
 import { gateFlags } from "./gate-flags.ts";
 
 /** Runs one command's work with the operator's authority, under the name of the user who ran it or of their credential. */
 export async function operate<Result>(work: (operator: OperatorActs) => Promise<Result>): Promise<Result> {
   const sidecar = chosenSidecar(gateFlags);
   if (sidecar) return work(await (await import("../gate/remote/remote-operator.ts")).remoteOperator(sidecar));
-  const ledger = await Ledger.open(stateFolder());
+  const ledger = await openLedger(stateFolder());
   try {
     return await work(new Operator(ledger, currentUser()));
   } finally {

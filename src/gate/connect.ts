@@ -4,11 +4,11 @@ import type { Decision } from "../base/decision.ts";
 import { GatelatchError } from "../base/errors.ts";
 import type { JsonObject } from "../base/json/value.ts";
 import { writeJson } from "../base/json/write.ts";
-import { Ledger } from "../ledger/ledger.ts";
 import type { PolicyOrigin } from "../ledger/tables.ts";
 import { Gatekeeper } from "./gatekeeper.ts";
 import { currentUser, stateFolder } from "./home.ts";
 import { LocalGate } from "./local-gate.ts";
+import { openLedger } from "./open-ledger.ts";
 import { Operator } from "./operator.ts";
 import { findPolicy } from "./project.ts";
 import type { SidecarAddress } from "./remote/address.ts";
@@ -63,7 +63,7 @@ function connectRemotely(gate: RemoteGate): Connection {
 
 /** The operator has a connection to the store of its own, so that no gate leads to it. */
 export async function connectOperator(home?: string): Promise<{ operator: Operator; close(): Promise<void> }> {
-  const ledger = await Ledger.open(homeOf(home));
+  const ledger = await openLedger(homeOf(home));
   return { operator: new Operator(ledger, currentUser()), close: () => ledger.store.close() };
 }
 
@@ -112,7 +112,7 @@ async function release(keeper: Gatekeeper): Promise<void> {
   await keeper.close();
 }
 
-/** `process.exit` and an uncaught error wait for no timer. SQLite has committed before `flush` first yields. */
+/** `process.exit` and an uncaught error wait for no timer. Only SQLite commits before `flush` first yields. */
 function flushOutcomes(): void {
   for (const keeper of users.keys()) void keeper.outcomes.flush();
 }

@@ -3,13 +3,14 @@ import type { Decision } from "../base/decision.ts";
 import { messageOf } from "../base/errors.ts";
 import { type Entry, type Settlement, settle } from "../ledger/admission.ts";
 import { gateRow } from "../ledger/chain.ts";
-import { Ledger } from "../ledger/ledger.ts";
+import type { Ledger } from "../ledger/ledger.ts";
 import type { PolicyOrigin } from "../ledger/tables.ts";
 import { type Resolver, systemResolver } from "./dns.ts";
 import { failure } from "./failures.ts";
 import { stateFolder } from "./home.ts";
 import { LivePolicy } from "./live-policy.ts";
 import type { News, Notifier } from "./notify/notifier.ts";
+import { openLedger } from "./open-ledger.ts";
 import { Outcomes } from "./outcomes.ts";
 import { Watcher } from "./watcher.ts";
 
@@ -66,7 +67,7 @@ export class Gatekeeper {
     resolver = systemResolver(),
     clock,
   }: GatekeeperOptions = {}): Promise<Gatekeeper> {
-    return new Gatekeeper(home, await Ledger.open(home, clock), resolver);
+    return new Gatekeeper(home, await openLedger(home, clock), resolver);
   }
 
   policy(origin: PolicyOrigin): LivePolicy {
@@ -123,14 +124,10 @@ export class Gatekeeper {
     );
   }
 
-  private readonly commit = async (): Promise<void> => {
+  private readonly commit = (): void => {
     const batch = this.queue;
     this.queue = [];
-    try {
-      const settlements = await this.ledger.transact((tx, now) => batch.map(({ entry }) => settle(tx, entry, now)));
-      for (let index = 0; index < batch.length; index++) batch[index]?.resolve(settlements[index]);
-    } catch (error) {
-      for (const { reject } of batch) reject(error);
-    }
+    const settlements = this.ledger.transactEach(batch, (tx, { entry }, now) => settle(tx, entry, now));
+    batch.forEach(({ resolve, reject }, index) => void settlements[index]?.then(resolve, reject));
   };
 }

@@ -1,24 +1,36 @@
+import { existsSync, readFileSync } from "node:fs";
 import { homedir, userInfo } from "node:os";
 import { join, resolve } from "node:path";
-import { GatelatchError } from "../base/errors.ts";
+import { badUsage } from "../base/errors.ts";
+import { isPostgres } from "../ledger/ledger.ts";
 
 /**
- * Where the ledger lives. `XDG_STATE_HOME` is not consulted: editors start servers without it, so a proxy and the
+ * Where this machine's state lives. `XDG_STATE_HOME` is not consulted: editors start servers without it, so a proxy and the
  * operator's terminal would use two ledgers, and `kill` would miss.
  */
 export function stateFolder(): string {
-  const { GATELATCH_HOME, GATELATCH_STORE, LOCALAPPDATA } = process.env;
-  if (GATELATCH_STORE) {
-    throw new GatelatchError(
-      "bad_usage",
-      "GATELATCH_STORE is set, and this Gatelatch keeps state in SQLite only. Unset it.",
-    );
-  }
+  const { GATELATCH_HOME, LOCALAPPDATA } = process.env;
   // A host's JSON config passes `~` on unexpanded.
   if (GATELATCH_HOME) return resolve(GATELATCH_HOME.replace(/^~(?=$|[/\\])/, homedir));
   if (process.platform === "win32") return join(LOCALAPPDATA ?? join(homedir(), "AppData", "Local"), "gatelatch");
   if (process.platform === "darwin") return join(homedir(), "Library", "Application Support", "gatelatch");
   return join(homedir(), ".local", "state", "gatelatch");
+}
+
+/** Holds a database's URL for the processes that editors start, which are not given the user's environment. */
+export const storeFile = (home: string): string => join(home, "store.url");
+
+/** Where the ledger lives: a database's URL, which may hold a password, or else the state folder. */
+export function storePlace(home = stateFolder()): string {
+  const given = process.env.GATELATCH_STORE?.trim();
+  const file = storeFile(home);
+  if (!given && !existsSync(file)) return home;
+  const url = given || readFileSync(file, "utf8").trim();
+  if (isPostgres(url)) return url;
+  const remedy = given ? "unset it" : "delete it";
+  throw badUsage(
+    `${given ? "GATELATCH_STORE" : file} must hold a \`postgres://\` URL. Correct it, or ${remedy} to use SQLite.`,
+  );
 }
 
 /** Expands a leading `~/`, as a shell would have. */

@@ -4,6 +4,7 @@ import type { RecordQuery, Store, StoredRecord } from "../stores/store.ts";
 import { DamageError, enact, GATE, gateRow, newId } from "./chain.ts";
 import type { Tables, Tx, View } from "./tables.ts";
 
+export { isPostgres, showPlace } from "../stores/place.ts";
 export type { StoredRecord };
 
 const PAGE = 5000;
@@ -12,17 +13,22 @@ const PAGE = 5000;
 export class Ledger {
   readonly store: Store<Tables>;
   readonly clock: () => number;
+  /** The id of the ledger that was opened. Another one in its place knows nothing of this one's kills. */
+  #id: string | undefined;
 
   private constructor(store: Store<Tables>, clock: () => number) {
     this.store = store;
     this.clock = clock;
   }
 
-  static async open(place: string, clock: () => number = Date.now): Promise<Ledger> {
-    const ledger = new Ledger(await openStore(place), clock);
+  /** Makes a ledger where there is none, unless `seen` gives the id of one that must be there. */
+  static async open(place: string, clock?: () => number, seen?: string): Promise<Ledger> {
+    const store = await openStore<Tables>(place, seen !== undefined);
+    const ledger = new Ledger(store, clock ?? store.clock);
     try {
-      if ((await ledger.store.revision()) === 0) await ledger.transact(found);
-      await ledger.read(gateRow);
+      if (seen === undefined && (await store.revision()) === 0) await ledger.transact(found);
+      ledger.#id = seen;
+      ledger.#id = (await ledger.read(gateRow)).ledger;
     } catch (error) {
       await ledger.store.close();
       throw error;
@@ -30,9 +36,26 @@ export class Ledger {
     return ledger;
   }
 
+  get id(): string {
+    return this.#id as string;
+  }
+
+  /** What the store's clock said when this machine's said `time`. */
+  timeOf(time: number): number {
+    return time + this.store.clock() - Date.now();
+  }
+
   /** The clock is read inside the transaction, so that time spent waiting for the lock counts. */
   transact<Result>(rule: (tx: Tx, now: number) => Result): Promise<Result> {
     return this.store.transact((tx) => this.apply(rule, tx));
+  }
+
+  /** For the work that comes with every call: the items share a commit, but none need wait for another's run. */
+  transactEach<Item, Result>(items: Item[], rule: (tx: Tx, item: Item, now: number) => Result): Promise<Result>[] {
+    const routine = this.store.transactRoutine?.bind(this.store);
+    if (routine) return items.map((item) => routine((tx) => this.apply((_, now) => rule(tx, item, now), tx)));
+    const all = this.transact((tx, now) => items.map((item) => rule(tx, item, now)));
+    return items.map((_, index) => all.then((results) => results[index] as Result));
   }
 
   read<Result>(rule: (view: View, now: number) => Result): Promise<Result> {
@@ -51,8 +74,10 @@ export class Ledger {
     }
   }
 
-  private apply<Access, Result>(rule: (access: Access, now: number) => Result, access: Access): Result {
+  private apply<Access extends View, Result>(rule: (access: Access, now: number) => Result, access: Access): Result {
     try {
+      if (this.#id !== undefined && gateRow(access).ledger !== this.#id)
+        throw new DamageError("was replaced by another");
       return rule(access, this.clock());
     } catch (error) {
       throw error instanceof DamageError ? this.store.damaged(error.message) : error;

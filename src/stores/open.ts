@@ -1,11 +1,11 @@
+import { isPostgres } from "./place.ts";
 import { SqliteStore } from "./sqlite/store.ts";
 import type { Store } from "./store.ts";
 
-export function isPostgres(place: string): boolean {
-  return /^postgres(?:ql)?:\/\//i.test(place);
-}
+export { isPostgres, showPlace } from "./place.ts";
 
-/** A place is a folder, for SQLite, or a `postgres://` URL. A new place gives an empty store. */
-export async function openStore<Tables>(place: string): Promise<Store<Tables>> {
-  return new SqliteStore(place);
+/** A new place gives an empty store. A folder shows by itself that it has been used; a database needs `wasUsed`. */
+export async function openStore<Tables>(place: string, wasUsed = false): Promise<Store<Tables>> {
+  if (!isPostgres(place)) return new SqliteStore(place);
+  return (await import("./postgres/store.ts")).PostgresStore.open(place, wasUsed);
 }

@@ -29,6 +29,7 @@ export interface Transaction<Tables> extends Reader<Tables> {
   put<Kind extends keyof Tables & string>(kind: Kind, key: string, row: Tables[Kind], owner?: string): void;
   remove(kind: keyof Tables & string, key: string): void;
   append(record: ChainedRecord): void;
+  /** The rule itself may still see them. */
   removeRecordsThrough(position: number): void;
   /** Asks that the commit reach the disk before it is reported, and so survive a power cut. */
   sync(): void;
@@ -63,12 +64,19 @@ export type Portion = { rows: StoredRow[] } | { records: StoredRecord[] };
  * Failures of the store itself are a `GatelatchError` with the code `store_unavailable`.
  */
 export interface Store<Tables> {
+  /** The time that all who share the store go by, in epoch milliseconds. */
+  readonly clock: () => number;
   transact<Result>(rule: (transaction: Transaction<Tables>) => Result): Promise<Result>;
+  /** Offered by a store that queues rules and groups their commits itself. Under load, these give way to the others. */
+  transactRoutine?<Result>(rule: (transaction: Transaction<Tables>) => Result): Promise<Result>;
   read<Result>(rule: (reader: Reader<Tables>) => Result): Promise<Result>;
   /** Changes whenever a row does, and is 0 until the first one is written. Appending records leaves it alone. */
   revision(): Promise<number>;
+  /** Offered by a store that can say when the revision may have changed, until it is closed. It can miss a change. */
+  watch?(onChange: () => void): void;
+  /** No record will ever be added at or before it. Positions may have gaps. */
   lastPosition(): Promise<number>;
-  /** Records in order of position. */
+  /** Records in order of position, up to `lastPosition`. */
   records(query: RecordQuery): Promise<StoredRecord[]>;
   /** Everything, as it stood at one moment. Writers carry on meanwhile. */
   dump(): AsyncGenerator<Portion>;

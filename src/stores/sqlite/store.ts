@@ -24,6 +24,7 @@ function appendStatement(count: number): string {
 
 /** One SQLite file, shared by any number of processes. No lock is ever held across an `await`. */
 export class SqliteStore<Tables> implements Store<Tables> {
+  readonly clock = (): number => Date.now();
   private readonly file: LedgerFile;
   private readonly cache = new Cache();
   private closed = false;
