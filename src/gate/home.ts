@@ -20,17 +20,23 @@ export function stateFolder(): string {
 /** Holds a database's URL for the processes that editors start, which are not given the user's environment. */
 export const storeFile = (home: string): string => join(home, "store.url");
 
+function savedStore(home: string): string | undefined {
+  return existsSync(storeFile(home)) ? readFileSync(storeFile(home), "utf8").trim() : undefined;
+}
+
 /** Where the ledger lives: a database's URL, which may hold a password, or else the state folder. */
 export function storePlace(home = stateFolder()): string {
   const given = process.env.GATELATCH_STORE?.trim();
-  const file = storeFile(home);
-  if (!given && !existsSync(file)) return home;
-  const url = given || readFileSync(file, "utf8").trim();
-  if (isPostgres(url)) return url;
-  const remedy = given ? "unset it" : "delete it";
-  throw badUsage(
-    `${given ? "GATELATCH_STORE" : file} must hold a \`postgres://\` URL. Correct it, or ${remedy} to use SQLite.`,
-  );
+  const url = given || savedStore(home);
+  if (url === undefined || isPostgres(url)) return url ?? home;
+  const [source, remedy] = given ? ["GATELATCH_STORE", "unset"] : [storeFile(home), "delete"];
+  throw badUsage(`${source} must hold a \`postgres://\` URL. Correct it, or ${remedy} it to use SQLite.`);
+}
+
+/** The database that this process uses, if one that an editor starts would not. */
+export function unsavedStore(home = stateFolder()): string | undefined {
+  const place = storePlace(home);
+  return place === home || place === savedStore(home) ? undefined : place;
 }
 
 /** Expands a leading `~/`, as a shell would have. */
