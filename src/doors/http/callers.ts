@@ -34,13 +34,14 @@ export function callerCheck(
   // No browser can open a socket file, and clients make up a Host for it.
   const checksHost = !anyHost && !("socket" in address);
   let known: string | undefined;
-  return ({ host = "", origin }) => {
-    const named = host.toLowerCase();
-    if (checksHost && named !== known && !isOurs(named)) {
+  return ({ host, origin }) => {
+    const named = host?.toLowerCase() ?? "";
+    // A balancer's HTTP/1.0 probe may have no Host, and a page's request always has one.
+    if (checksHost && host !== undefined && named !== known && !isOurs(named)) {
       const advice = certificate ? "a name in its certificate" : "`127.0.0.1` or `localhost`";
       return new HttpError(403, `The Host header does not name this server. Reach it by ${advice}.`);
     }
-    known = named;
+    if (host !== undefined) known = named;
     if (origin !== undefined && !isOurPage(origin.toLowerCase(), named))
       return new HttpError(403, "This server takes no requests from other sites' pages.");
     return undefined;

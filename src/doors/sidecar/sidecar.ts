@@ -77,6 +77,7 @@ export class Sidecar {
     let decides = false;
     let place: Place | undefined;
     this.unanswered++;
+    this.lastIfDraining(response);
     try {
       const token = bearerToken(request.headers);
       const match = this.router.find(method, path);

@@ -1,4 +1,5 @@
 import { once } from "node:events";
+import { connect } from "node:net";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { Load, Place } from "../../../src/doors/sidecar/load.ts";
 import { apiRoutes } from "../../../src/doors/sidecar/routes.ts";
@@ -139,6 +140,13 @@ describe("behind a balancer", () => {
     expect(await status({ host: "gate.example.com.other.example" })).toBe(403);
     expect(await status({ host: "gate.example.com", origin: "https://gate.example.com:8443" })).toBe(403);
     expect(await status({ host: "gate.example.com", origin: "https://other.example" })).toBe(403);
+  });
+
+  test("a probe with no Host is answered", async () => {
+    const { url } = await createSidecar();
+    const socket = connect(new URL(url).port, "127.0.0.1");
+    socket.write("GET /readyz HTTP/1.0\r\n\r\n");
+    expect(Buffer.concat(await socket.toArray()).toString()).toMatch(/^HTTP\/1.1 200/);
   });
 
   test.each([
