@@ -98,6 +98,15 @@ test("verify finds a total that was raised, and a spend lost from both a child a
   expect(await faultsOf(operator)).toMatch("`job` is less");
 });
 
+test("verify finds old records removed behind an anchor that no prune left", async () => {
+  const { operator, site } = await history(false);
+  const oldest = "FROM records WHERE chain != 'gate' AND seq = 1";
+  openDatabase(site.state).exec(
+    `INSERT INTO rows SELECT 'anchor', chain, '', json_object('seq', seq, 'hash', hash) ${oldest}; DELETE ${oldest}`,
+  );
+  expect(await faultsOf(operator)).toBe("Old records are gone, and no `prune` removed them.");
+});
+
 test("nothing that the gate itself does is a fault", async () => {
   const step = fc.tuple(
     fc.constantFrom(..."pay pay pay burst ask ask answer answer wait back edit prune restart".split(" ")),

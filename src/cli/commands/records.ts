@@ -1,10 +1,7 @@
-import { readFileSync } from "node:fs";
-import { GatelatchError, messageOf } from "../../base/errors.ts";
-import { isJsonObject } from "../../base/json/value.ts";
 import { writeJson } from "../../base/json/write.ts";
 import { plural, visible, visibleJson } from "../../base/text.ts";
 import type { LedgerRecord } from "../../gate/log.ts";
-import type { Checkpoint, LogFilter } from "../../gate/operator.ts";
+import type { LogFilter } from "../../gate/operator.ts";
 import { operate } from "../operate.ts";
 import { jsonLine, paint, paintVerdict, print, printPaced, toolLabel, violationLine, writeNewFile } from "../output.ts";
 
@@ -33,7 +30,7 @@ function describeRecord(record: LedgerRecord): string {
   if (content.kind !== "decision") {
     const { kind, fingerprint: _fingerprint, ...details } = content;
     return `${start}${paint("bold", kind)}  ${Object.entries(details)
-      .map(([key, value]) => visible(`${key} ${value}`))
+      .map(([key, value]) => visible(`${key} ${typeof value === "object" ? writeJson(value) : value}`))
       .join(", ")}`;
   }
   const { verdict, violations, request, approvedBy, observed } = content;
@@ -50,44 +47,9 @@ function describeRecord(record: LedgerRecord): string {
   ].join("\n");
 }
 
-function readCheckpoint(path: string): Checkpoint {
-  try {
-    const saved = JSON.parse(new TextDecoder().decode(readFileSync(path)));
-    const heads = saved?.gatelatchCheckpoint === 1 && isJsonObject(saved.heads) ? Object.values(saved.heads) : [];
-    const whole = heads.every(
-      (head) => isJsonObject(head) && Number.isInteger(head.seq) && typeof head.hash === "string",
-    );
-    if (heads.length > 0 && whole) return saved;
-    throw new Error("it is not what `gatelatch checkpoint` writes");
-  } catch (error) {
-    const why = error instanceof SyntaxError ? "it is not JSON saved as UTF-8" : messageOf(error);
-    throw new GatelatchError("bad_usage", `Cannot read the checkpoint ${path}: ${why}.`);
-  }
-}
-
-export async function verify({ checkpoint: path, json }: { checkpoint?: string; json?: boolean }): Promise<void> {
-  const saved = path === undefined ? undefined : readCheckpoint(path);
-  const result = await operate((operator) => operator.verify(saved));
-  const { ok, records, chains, pruned, faults } = result;
-  if (!ok) process.exitCode = 1;
-  if (json) return print(jsonLine(result));
-  const counts = `${plural(records, "record")} in ${plural(chains, "chain")}${pruned > 0 ? `, after ${pruned} pruned` : ""}`;
-  print(
-    ...faults.map(({ run = "(gate)", seq, message }) =>
-      visible(seq === undefined ? message : `${run} #${seq}: ${message}`),
-    ),
-    ok ? `Intact: ${counts}.` : `NOT intact: ${counts}.`,
-  );
-  if (ok && !saved) print("Only --checkpoint can show a cut tail or a chain rewritten whole.");
-}
-
-function deliver(text: string, out: string | undefined): void {
+export function deliver(text: string, out: string | undefined): void {
   if (out !== undefined) writeNewFile(out, `${text}\n`);
   print(out === undefined ? text : `Wrote ${visible(out)}.`);
-}
-
-export async function checkpoint({ out }: { out?: string }): Promise<void> {
-  deliver(jsonLine(await operate((operator) => operator.checkpoint())), out);
 }
 
 export async function incident(run: string, { out, json }: { out?: string; json?: boolean }): Promise<void> {

@@ -46,7 +46,14 @@ export class Comparison {
 
   constructor(compared: readonly Compared[], conditions: readonly Condition[], matching: Matching) {
     this.pairs = compared.map((pair) => ({ ...pair, inArgs: finder(pair.field), inRow: finder(pair.column) }));
-    this.conditions = conditions.map((each) => ({ ...each, value: loosely(each.value), inRow: finder(each.column) }));
+    this.conditions = conditions.map(({ column, wanted }) => ({
+      wanted,
+      inRow: finder(column),
+      // Values given for one column are alternatives.
+      values: conditions
+        .filter((other) => other.column === column && other.wanted === wanted)
+        .map(({ value }) => loosely(value)),
+    }));
     this.time = matching.time === undefined ? undefined : { column: matching.time, inRow: finder(matching.time) };
     this.matching = matching;
     this.scale = scaler(matching.scale);
@@ -74,7 +81,9 @@ export class Comparison {
   }
 
   isEffect({ fields }: Effect): boolean {
-    return this.conditions.every(({ inRow, value, wanted }) => (loosely(textOf(inRow(fields))) === value) === wanted);
+    return this.conditions.every(
+      ({ inRow, values, wanted }) => values.includes(loosely(textOf(inRow(fields)))) === wanted,
+    );
   }
 
   /** The time, if one is asked for, is given last. */

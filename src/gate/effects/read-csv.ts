@@ -21,7 +21,11 @@ const LENIENT: Options = {
 };
 
 /** `="007"` is how an export keeps a spreadsheet from reading text as a number. */
-const cellText = (cell: string): string => cell.trim().replace(/^="(.*)"$/, "$1");
+const cellText = (cell: string): string =>
+  cell
+    .replaceAll("\0", "")
+    .trim()
+    .replace(/^="(.*)"$/, "$1");
 
 /** The first row that names the most of the columns, under the delimiter that makes it so; failing that, the widest. */
 function findHeader(opening: string, columns: readonly string[]): { delimiter: string; index: number } {
@@ -91,7 +95,7 @@ export async function* csvEffects(
   }
   // With no row to go by, only the header shows that this is an export and not, say, an error message.
   const wanted = new Set(columns.map(looseName));
-  if (count === 0 && !header.some((name) => wanted.has(looseName(name)))) {
+  if (count === 0 && (wanted.size > 0 ? !header.some((name) => wanted.has(looseName(name))) : header.length < 2)) {
     throw badUsage(`The file has no rows, and ${listed(header)} is not a header with the columns wanted.`);
   }
   yield page;

@@ -8,12 +8,15 @@ import type { Effect } from "./shapes.ts";
 
 /** An API's answer is read whole. Lists and lines of objects have no limit. */
 const MAX_OBJECT = 32 << 20;
+/** Only its name tells an API's empty page from an effect that lacks the columns, which must not go unseen. */
+const PAGE_NAME = /^(?:data|results|records|effects|transactions|payments|booked|value)$/i;
 const BETWEEN_OBJECTS = /[^\s,[\]]/g;
 
 /** Cuts text into its outermost objects, whether they stand in a list, on lines of their own or one after another. */
 class Splitter {
   private line = 1;
   private openLists = 0;
+  private inComment = false;
   /** An object that the last piece left open. `tail` is the start of a string that it left open in turn. */
   private open: { text: string; line: number; depth: number; tail: string } | undefined;
 
@@ -21,11 +24,18 @@ class Splitter {
     const text = (this.open?.tail ?? "") + piece;
     const lineAt = lineCounter(text, this.line);
     for (let at = 0; at < text.length; ) {
+      if (this.inComment) {
+        at = text.indexOf("\n", at);
+        if (at < 0) break;
+        this.inComment = false;
+      }
       if (!this.open) {
         BETWEEN_OBJECTS.lastIndex = at;
         const start = BETWEEN_OBJECTS.exec(text)?.index ?? text.length;
         for (; at < start; at++) this.openLists += text[at] === "[" ? 1 : text[at] === "]" ? -1 : 0;
         if (at === text.length) break;
+        this.inComment = "#/`".includes(text.charAt(at));
+        if (this.inComment) continue;
         if (text[at] !== "{") throw badUsage(`Line ${lineAt(at)} has something other than a JSON object.`);
         this.open = { text: "", line: lineAt(at), depth: 0, tail: "" };
       }
@@ -73,9 +83,9 @@ function endsInEscape(text: string): boolean {
   return (text.length - start) % 2 === 1;
 }
 
-function listsIn(object: JsonObject): JsonObject[][] {
-  return Object.values(object).flatMap((member) => {
-    if (Array.isArray(member)) return member.every(isJsonObject) ? [member] : [];
+function listsIn(object: JsonObject): { name: string; rows: JsonObject[] }[] {
+  return Object.entries(object).flatMap(([name, member]) => {
+    if (Array.isArray(member)) return member.every(isJsonObject) ? [{ name, rows: member }] : [];
     return isJsonObject(member) ? listsIn(member) : [];
   });
 }
@@ -93,9 +103,11 @@ export async function* jsonEffects(text: AsyncIterable<string>, columns: readonl
   function effectsOf(object: JsonObject, line: number): Effect[] {
     const lists = listsIn(object);
     const own = lists.length > 0 ? score(object) : Number.POSITIVE_INFINITY;
-    const fitting = lists.filter((list) => list.some((row) => score(row) > own));
-    if (fitting.length === 0 && own > 0) return [{ fields: flattened(object), line }];
-    return (fitting.length > 0 ? fitting : lists).flat().map((row) => ({ fields: flattened(row) }));
+    const fitting = lists.filter(
+      ({ name, rows }) => rows.some((row) => score(row) > own) || (own === 0 && PAGE_NAME.test(name)),
+    );
+    if (fitting.length === 0) return [{ fields: flattened(object), line }];
+    return fitting.flatMap(({ rows }) => rows.map((row) => ({ fields: flattened(row) })));
   }
   const splitter = new Splitter();
   for await (const piece of text) {

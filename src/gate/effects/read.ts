@@ -40,12 +40,13 @@ export function effectsIn(path: string, encoding = "utf-8"): EffectSource {
     const { value: opening = "" } = await rest.next();
     // A failed export must not pass for a quiet day.
     if (opening.trim() === "") throw badUsage("The file is empty. One with no effects still has a header, or `[]`.");
-    if (opening.includes("\0")) throw badUsage("The file is not UTF-8 text. If it is UTF-16, give --encoding utf-16.");
+    if (opening.slice(0, 4).includes("\0"))
+      throw badUsage("The file is not UTF-8 text. If it is UTF-16, give --encoding utf-16.");
     async function* whole() {
       yield opening;
       yield* rest;
     }
-    const isJson = /^\s*(?:\{|\[\s*[{[\]"\d])/.test(opening);
+    const isJson = /^\s*(?:\{|\[\s*[{[\]"\d])/.test(opening.replace(/^(?:#|\/\/|```).*/gm, ""));
     yield* isJson ? jsonEffects(whole(), columns) : csvEffects(whole(), opening, columns);
   };
 }

@@ -64,7 +64,7 @@ export interface Matching extends Scope {
   time?: string | undefined;
   /** How long after its admission an effect may come, in milliseconds. */
   within?: number | undefined;
-  /** Only rows that meet each of these are effects: `COLUMN=VALUE` or `COLUMN!=VALUE`. */
+  /** Which rows are effects: `COLUMN=VALUE` or `COLUMN!=VALUE`. Values given for one column are alternatives. */
   where?: readonly string[] | undefined;
   decimal?: "point" | "comma" | undefined;
   dates?: "dmy" | "mdy" | undefined;

@@ -83,6 +83,10 @@ export class Authorities implements RowCheck {
   }
 
   *mismatches(): Generator<Mismatch> {
+    // The record of the latest prune is never pruned.
+    if (this.horizon === Number.NEGATIVE_INFINITY && this.image.list("anchor").length > 0) {
+      yield { chain: GATE, message: "Old records are gone, and no `prune` removed them." };
+    }
     for (const { what, chain, at, isInPlace, isGivenBy, last } of [...this.claims.values()].flat()) {
       const mayBePruned = at < this.horizon && this.image.get("anchor", chain) !== undefined;
       if (isInPlace && (last ? isGivenBy(last) : mayBePruned)) continue;

@@ -1,0 +1,107 @@
+import { realpathSync, rmSync } from "node:fs";
+import { badUsage } from "../../base/errors.ts";
+import { plural, visible } from "../../base/text.ts";
+import { type FileVerification, isLog, verifyBackup, verifyLog } from "../../gate/backups/exported.ts";
+import { isBackup } from "../../gate/backups/file.ts";
+import { firstLineOf } from "../../gate/backups/lines.ts";
+import {
+  fingerprintOf,
+  newKeyPair,
+  readCheckpoint,
+  readKey,
+  signatureFault,
+  signed,
+} from "../../gate/backups/signing.ts";
+import { stateFolder, storePlace } from "../../gate/home.ts";
+import type { Checkpoint, Verification } from "../../gate/operator.ts";
+import { chosenSidecar } from "../../gate/remote/address.ts";
+import { rememberTokenFile } from "../../gate/token-files.ts";
+import { holdsLedger, showPlace } from "../../ledger/places.ts";
+import { gateFlags } from "../gate-flags.ts";
+import { operate } from "../operate.ts";
+import { jsonLine, print, writeNewFile } from "../output.ts";
+import { deliver } from "./records.ts";
+
+export function countsOf({ records, chains, pruned }: Verification): string {
+  return `${plural(records, "record")} in ${plural(chains, "chain")}${pruned > 0 ? `, after ${pruned} pruned` : ""}`;
+}
+
+export function faultLines({ faults }: Verification): string[] {
+  return faults.map(({ run = "(gate)", seq, message }) =>
+    visible(seq === undefined ? message : `${run} #${seq}: ${message}`),
+  );
+}
+
+const NOTHING_READ = { ok: true, records: 0, chains: 0, pruned: 0, faults: [] };
+const failure = (message: string): Verification => ({ ...NOTHING_READ, ok: false, faults: [{ message }] });
+
+async function verifyLedger(checkpoint: Checkpoint | undefined): Promise<Verification> {
+  if (checkpoint && !chosenSidecar(gateFlags) && !(await holdsLedger(storePlace()))) {
+    const advice = "To check the checkpoint alone, give it with no --checkpoint before it.";
+    return failure(`There is no ledger at ${showPlace(storePlace())}: it was removed, or is elsewhere. ${advice}`);
+  }
+  return operate((operator) => operator.verify(checkpoint));
+}
+
+/** What checks the file, or undefined if it can only be a checkpoint. */
+async function verifierOf(file: string | undefined) {
+  if (file === undefined) return verifyLedger;
+  const line = await firstLineOf(file);
+  const check = isBackup(line) ? verifyBackup : isLog(line) ? verifyLog : undefined;
+  return check && ((checkpoint?: Checkpoint): Promise<FileVerification> => check(file, checkpoint));
+}
+
+interface VerifyOptions {
+  checkpoint?: string;
+  key?: string;
+  json?: boolean;
+}
+
+export async function verify(file: string | undefined, options: VerifyOptions): Promise<void> {
+  const key = options.key === undefined ? undefined : readKey(options.key, "public");
+  const verifier = await verifierOf(file);
+  if (!verifier && (options.checkpoint !== undefined || !key)) {
+    throw badUsage(`${file} is not a backup, or what \`log --json\` prints. A checkpoint by itself needs just --key.`);
+  }
+  const path = verifier ? options.checkpoint : file;
+  if (key && path === undefined) throw badUsage("--key checks a checkpoint's signature. Name one with --checkpoint.");
+  const saved = path === undefined ? undefined : readCheckpoint(path);
+  const fault = key && saved && signatureFault(saved, key);
+  const result: FileVerification = fault ? failure(fault) : ((await verifier?.(saved)) ?? NOTHING_READ);
+  const signedBy = key && !fault ? fingerprintOf(key) : undefined;
+  const { ok, later = 0 } = result;
+  if (!ok) process.exitCode = 1;
+  if (options.json) return print(jsonLine({ ...result, signedBy }));
+  if (signedBy)
+    print(visible(`The checkpoint of ledger ${saved?.ledger} at ${saved?.at} is signed by key ${signedBy}.`));
+  print(...faultLines(result));
+  if (verifier && !fault) print(`${ok ? "Intact" : "NOT intact"}: ${countsOf(result)}.`);
+  if (ok && !saved) print("Only --checkpoint can show a cut tail or a chain rewritten whole.");
+  if (ok && later > 0) print(`The checkpoint cannot vouch for the ${plural(later, "record")} made after it.`);
+  if (ok && !key && saved?.signature) print("The checkpoint's signature was not checked. Give --key for that.");
+}
+
+export async function checkpoint({ out, sign }: { out?: string; sign?: string }): Promise<void> {
+  const key = sign === undefined ? undefined : readKey(sign, "private");
+  const taken = await operate((operator) => operator.checkpoint());
+  deliver(jsonLine(key ? signed(taken, key) : taken), out);
+}
+
+export async function keygen({ out, json }: { out: string; json?: boolean }): Promise<void> {
+  const { privateKey, publicKey } = newKeyPair();
+  const open = `${out.replace(/\.(?:key|pem)$/, "")}.pub`;
+  writeNewFile(out, privateKey);
+  try {
+    rememberTokenFile(stateFolder(), realpathSync(out));
+    writeNewFile(open, publicKey, 0o644);
+  } catch (error) {
+    rmSync(out);
+    throw error;
+  }
+  const fingerprint = fingerprintOf(publicKey);
+  if (json) return print(jsonLine({ privateKey: out, publicKey: open, fingerprint }));
+  print(
+    visible(`Wrote the private key to ${out}. Keep it from agents and from whoever can write the ledger.`),
+    visible(`Give ${open} to whoever checks. Its fingerprint is ${fingerprint}.`),
+  );
+}
