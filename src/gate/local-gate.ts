@@ -40,6 +40,8 @@ interface Footing {
   upstream?: JoinOptions["upstream"] | undefined;
   /** The id of a sidecar's visitor's credential, which every admission checks and records. */
   credential?: string;
+  /** The name of that credential's run, whose pins all its descendants share. */
+  realm?: string | undefined;
   bounds?: readonly Bound[];
   seat?: Seat | undefined;
 }
@@ -58,6 +60,7 @@ export class LocalGate implements RunGate {
   readonly run: string;
   readonly id: string;
   private readonly credential: string | undefined;
+  private readonly realm: string | undefined;
   private readonly origin: PolicyOrigin;
   private readonly keeper: Gatekeeper;
   private binding: Binding;
@@ -70,12 +73,17 @@ export class LocalGate implements RunGate {
   /** Reports that are being committed, and that the next call must see. */
   private reporting: Promise<void> | undefined;
 
-  private constructor(keeper: Gatekeeper, lineage: Lineage, { upstream, credential, bounds = [], seat }: Footing) {
+  private constructor(
+    keeper: Gatekeeper,
+    lineage: Lineage,
+    { upstream, credential, realm, bounds = [], seat }: Footing,
+  ) {
     this.run = lineage[0].name;
     this.id = lineage[0].id;
     this.origin = (lineage[0].policy ?? bounds[0]?.policy) as PolicyOrigin;
     this.keeper = keeper;
     this.credential = credential;
+    this.realm = realm;
     this.seat = seat;
     this.binding = new Binding(keeper, lineage, upstream?.named === false, bounds);
     this.upstream = upstream && sha256(upstream.identity);
@@ -112,7 +120,8 @@ export class LocalGate implements RunGate {
 
   private async admitAsGiven(call: Call, options: LocalAdmitOptions): Promise<Admission> {
     try {
-      const arrivedAt = options.arrival?.at ?? this.keeper.ledger.clock();
+      const { ledger } = this.keeper;
+      const arrivedAt = options.arrival ? ledger.timeOf(options.arrival.at) : ledger.clock();
       if (this.reporting) await this.reporting;
       let hold: HoldTerms | undefined;
       for (;;) {
@@ -306,8 +315,8 @@ export class LocalGate implements RunGate {
 
   private async openBook(): Promise<PinBook> {
     const { PinBook } = await import("./pin-book.ts");
-    const { id, run, origin, upstream, credential } = this;
-    this.book ??= new PinBook(this.keeper.ledger, { id, run, origin, upstream, credential });
+    const { id, run, origin, upstream, realm } = this;
+    this.book ??= new PinBook(this.keeper.ledger, { id, run, origin, upstream, realm });
     return this.book;
   }
 

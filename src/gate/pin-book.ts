@@ -5,7 +5,7 @@ import type { Ledger } from "../ledger/ledger.ts";
 import { definitionKey, standingOf } from "../ledger/pins.ts";
 import { type ListedTool, type Page, type Sighted, sight } from "../ledger/sightings.ts";
 import { runById } from "../ledger/standing.ts";
-import type { PolicyOrigin, View } from "../ledger/tables.ts";
+import type { PolicyOrigin } from "../ledger/tables.ts";
 import { compileListedSchema } from "../policy/json-schema/listed.ts";
 import { digestOf, fitName, nameOf, storedForm, withoutProse } from "./definitions.ts";
 import { isPinning } from "./handling.ts";
@@ -22,8 +22,8 @@ export interface Holder {
   origin: PolicyOrigin;
   /** A digest of the server's command or address. */
   upstream: string | undefined;
-  /** The id of a sidecar's visitor's credential. */
-  credential: string | undefined;
+  /** For a sidecar's visitor: the name of its credential's run. */
+  realm: string | undefined;
 }
 
 /** One gate's dealings with pins. What it remembers is only a guess, which each admission's transaction confirms. */
@@ -50,7 +50,7 @@ export class PinBook {
     const id = this.serverId(server);
     const listed = tools.map((tool) => this.listed(id, tool));
     const sighted = await this.ledger.transact((tx, now) => {
-      const page = { server: this.describe(tx, id, server), upstream: this.holder.upstream, tools: listed, complete };
+      const page = { server: this.describe(id, server), upstream: this.holder.upstream, tools: listed, complete };
       return sight(tx, runById(tx, this.holder.id), page, now);
     });
     const enforcing = pinning.filter(({ loaded }) => loaded.error || loaded.policy.data.mode === "enforce");
@@ -91,18 +91,18 @@ export class PinBook {
 
   /**
    * A name outlasts a change of command, and means one server only within a project. A sidecar has one policy for
-   * all its visitors' projects, so there the run's name stands for the project.
+   * all its visitors' projects, so there the credential's run stands for the project.
    */
   private serverId(server: string | undefined): string {
-    const { run, origin, upstream, credential } = this.holder;
-    const place = credential !== undefined ? run : ["path" in origin ? origin.path : origin.folder, origin.projects];
+    const { origin, upstream, realm } = this.holder;
+    const place = realm ?? ["path" in origin ? origin.path : origin.folder, origin.projects];
     return sha256(JSON.stringify([place, server, server === undefined && upstream])).slice(0, 16);
   }
 
-  private describe(view: View, id: string, server: string | undefined): Page["server"] {
-    const { run, origin, credential } = this.holder;
+  private describe(id: string, server: string | undefined): Page["server"] {
+    const { run, origin, realm } = this.holder;
     const named = { id, run, server: server && fitName(server) };
-    if (credential !== undefined) return { ...named, realm: view.get("credential", credential)?.run ?? run };
+    if (realm !== undefined) return { ...named, realm, isVisitor: true };
     const policy = "path" in origin ? origin.path : undefined;
     return { ...named, realm: JSON.stringify([policy, origin.projects]), policy, projects: origin.projects };
   }
@@ -112,7 +112,7 @@ export class PinBook {
     const digest = digestOf(definition);
     const stored = (room: number) => storedForm(definition, room);
     if (this.exactSchemas.size >= MAX_REMEMBERED) this.exactSchemas.clear();
-    if (this.holder.credential === undefined) this.exactSchemas.set(digest, definition.inputSchema);
+    if (this.holder.realm === undefined) this.exactSchemas.set(digest, definition.inputSchema);
     return { pin: pinId(server, name), tool: fitName(name), digest, stored };
   }
 }

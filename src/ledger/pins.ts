@@ -1,6 +1,9 @@
 import type { PinState } from "../base/pins.ts";
 import type { Pin, Tx, View } from "./tables.ts";
 
+/** In place of a digest, for a caller that has told its tools and does not say which version it saw. */
+export const AS_LAST_TOLD = "";
+
 /** A tool as one connection knows it. */
 export interface Listing {
   /** The ids of the server's pins and of the tool's. */
@@ -33,7 +36,8 @@ export function standingOf(view: View, { server, pin: id, listed }: Listing): St
   const isComplete = () => view.get("server", server)?.complete;
   if (!pin) return { state: isComplete() ? "late" : "pinned" };
   const { digest } = pin.pinned;
-  if (listed === digest) return { state: pin.late ? "late" : "pinned", digest };
+  if (listed === AS_LAST_TOLD && hasChanged(pin)) return { state: "changed", digest };
+  if (listed === digest || listed === AS_LAST_TOLD) return { state: pin.late ? "late" : "pinned", digest };
   if (listed === null) return { state: hasChanged(pin) ? "changed" : isComplete() ? "unlisted" : "pinned", digest };
   return pin.former.some((version) => version.digest === listed)
     ? { state: "pinned", digest: listed }

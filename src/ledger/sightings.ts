@@ -1,3 +1,4 @@
+import { GatelatchError } from "../base/errors.ts";
 import type { PinState } from "../base/pins.ts";
 import { record } from "./chain.ts";
 import { definitionKey, removeServer, savePin } from "./pins.ts";
@@ -53,7 +54,7 @@ export function sight(tx: Tx, run: Run, page: Page, now: number): Sighted[] {
 /** Says whether a whole list had been seen before. */
 function meetServer(tx: Tx, run: Run, { server, complete }: Page, now: number): boolean {
   const known = tx.get("server", server.id);
-  if (!known) makeRoom(tx, run, server.realm, now);
+  if (!known) makeRoom(tx, run, server, now);
   if (!known || (complete && !known.complete) || now - known.seenAt > DAY) {
     const row = known ?? { ...server, pinnedAt: now, complete };
     tx.put("server", server.id, { ...row, seenAt: now, complete: complete || row.complete });
@@ -61,9 +62,17 @@ function meetServer(tx: Tx, run: Run, { server, complete }: Page, now: number): 
   return known?.complete ?? false;
 }
 
-function makeRoom(tx: Tx, run: Run, realm: string, now: number): void {
-  const all = tx.list("server");
+function makeRoom(tx: Tx, run: Run, { realm, isVisitor }: Page["server"], now: number): void {
+  const all = tx.list("server").filter((server) => server.isVisitor === isVisitor);
   const own = all.filter((server) => server.realm === realm);
+  // A workload that could push pins out with made-up servers could have its own pinned afresh.
+  if (isVisitor && own.length < MAX_SERVERS.inRealm) return;
+  if (isVisitor) {
+    throw new GatelatchError(
+      "refused",
+      `Run \`${realm}\` has pinned ${own.length} servers. Ask the operator to forget some.`,
+    );
+  }
   const crowd = own.length >= MAX_SERVERS.inRealm ? own : all.length >= MAX_SERVERS.all ? all : [];
   const [oldest] = crowd.toSorted((a, b) => a.seenAt - b.seenAt);
   if (!oldest) return;

@@ -189,6 +189,7 @@ export interface PinnedServer {
   id: string;
   /** Who answers for the room that it takes: a project, or a sidecar's workload. */
   realm: string;
+  isVisitor?: true | undefined;
   server?: string | undefined;
   run: string;
   policy?: string | undefined;
