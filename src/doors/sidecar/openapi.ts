@@ -26,6 +26,7 @@ const NAMED = {
 const SETTINGS = {
   target: "draft-2020-12",
   typeMode: "input",
+  ignoreActions: ["check"] as string[],
   overrideRef: ({ referenceId }: { referenceId: string }) => `#/components/schemas/${referenceId}`,
 } as const;
 

@@ -2,11 +2,15 @@ import * as v from "valibot";
 import { ROLES } from "../../base/token.ts";
 import { type Route, route } from "./route.ts";
 import { callRoutes } from "./routes/calls.ts";
+import { connectionRoutes } from "./routes/connections.ts";
 import { credentialRoutes } from "./routes/credentials.ts";
+import { outcomeRoutes } from "./routes/outcomes.ts";
+import { pinRoutes } from "./routes/pins.ts";
 import { recordRoutes } from "./routes/records.ts";
 import { requestRoutes } from "./routes/requests.ts";
 import { runRoutes } from "./routes/runs.ts";
 import { streamRoutes } from "./routes/streams.ts";
+import { toolRoutes } from "./routes/tools.ts";
 import { nothing } from "./shapes.ts";
 
 /** The one table behind routing, authorisation and the OpenAPI document. */
@@ -21,8 +25,12 @@ export function apiRoutes(more: readonly Route[] = []): Route[] {
       handle: async () => ({ ok: true }),
     },
     ...callRoutes(),
+    ...toolRoutes(),
+    ...outcomeRoutes(),
+    ...connectionRoutes(),
     ...runRoutes(),
     ...requestRoutes(),
+    ...pinRoutes(),
     ...recordRoutes(),
     ...credentialRoutes(),
     ...streamRoutes(),

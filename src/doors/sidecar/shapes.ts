@@ -1,6 +1,7 @@
 import * as v from "valibot";
 import { CODES, type Code, RETRIES, VERDICTS } from "../../base/decision.ts";
 import { DURATION, DURATION_HINT, parseDuration } from "../../base/duration.ts";
+import { isJsonObject, type Json, type JsonObject } from "../../base/json/value.ts";
 import { ROLES } from "../../base/token.ts";
 
 // The shapes that several routes share. A message completes "`field` must be …".
@@ -13,8 +14,8 @@ export const nothing = v.strictObject({});
 export const done = v.object({ done: v.literal(true) });
 export const name = v.pipe(v.string(), v.minLength(1), v.maxLength(1024));
 export const count = v.pipe(v.number(), v.integer(), v.minValue(0));
-const time = v.pipe(v.string(), v.isoTimestamp());
-const maybeText = v.optional(v.string());
+export const time = v.pipe(v.string(), v.isoTimestamp());
+export const maybeText = v.optional(v.string());
 
 const A_DURATION = `milliseconds, or ${DURATION_HINT}`;
 export const duration = v.pipe(
@@ -55,6 +56,25 @@ export const joined = v.object({ run: v.string(), runId: v.string() });
 
 const violations = v.array(v.object({ code, field: v.string(), message: v.string(), rule: v.string() }));
 
+export const server = v.optional(about("The `SERVER` that `SERVER/NAME` entries match.", name));
+export const conversation = v.pipe(v.string(), v.minLength(1), v.maxLength(200));
+export const connection = v.pipe(v.string(), v.regex(/^[\w-]{8,64}$/, "8 to 64 letters, digits, `_` or `-`"));
+export const digest = v.pipe(v.string(), v.regex(/^[\da-f]{64}$/, "a digest that the gate gave"));
+/** Valibot's own objects and records are copies, which leave out keys such as `constructor`. */
+export const jsonObject = v.pipe(
+  v.unknown(),
+  v.metadata({ type: "object" }),
+  v.check((value) => isJsonObject(value as Json), "an object"),
+) as v.GenericSchema<JsonObject>;
+
+export const handling = v.object({
+  mask: about("Whether secrets in the result are to be masked.", v.boolean()),
+  unmasked: about("The result's fields, by name, that are left as they are.", v.array(v.string())),
+  observe: v.optional(
+    about("The tool whose result is to be sent as `context`.", v.object({ tool: v.string(), args: v.looseObject({}) })),
+  ),
+});
+
 export const decision = v.object({
   verdict: v.picklist(VERDICTS),
   retry: v.optional(v.picklist(RETRIES)),
@@ -62,6 +82,8 @@ export const decision = v.object({
   request: v.optional(about("The request that an `ask` waits on.", v.string())),
   seq: v.optional(about("The decision's place in its run's records. An outcome names it.", count)),
   wait: v.optional(about("On an `ask`: the longest that the policy lets a caller wait, in milliseconds.", count)),
+  handling: v.optional(about("On an `allow`. Absent means that all of the result is to be masked.", handling)),
+  awaited: v.optional(about("Some `after` waits for this call: report its outcome before the next.", v.literal(true))),
 });
 
 const state = v.picklist(["live", "paused", "killed", "lease_expired", "deadline_exceeded"]);
@@ -96,6 +118,17 @@ export const pulse = v.object({
   deadline: v.optional(time),
 });
 
+const earlierCall = v.object({
+  label: v.picklist(["private", "untrusted"]),
+  run: v.string(),
+  seq: count,
+  at: time,
+  tool: v.string(),
+  server: maybeText,
+  field: v.string(),
+  gist: v.string(),
+});
+
 export const pendingRequest = v.object({
   id: v.string(),
   run: v.string(),
@@ -105,6 +138,7 @@ export const pendingRequest = v.object({
   cwd: maybeText,
   context: v.optional(v.unknown()),
   violations,
+  earlier: v.optional(about("The calls that brought private and untrusted material in.", v.array(earlierCall))),
   fingerprint: v.string(),
   grantable: about("Whether it may be approved for a while.", v.boolean()),
   scopes: v.optional(about("What that would cover.", v.array(v.string()))),
@@ -141,11 +175,14 @@ export const record = v.looseObject({
   hash: v.string(),
 });
 
+const heads = v.record(v.string(), v.object({ seq: count, hash: v.string() }));
+
 export const checkpoint = v.object({
   gatelatchCheckpoint: v.literal(1),
   ledger: v.string(),
   at: v.string(),
-  heads: v.record(v.string(), v.object({ seq: count, hash: v.string() })),
+  heads,
+  anchors: v.optional(heads),
 });
 
 export const verification = v.object({

@@ -9,7 +9,8 @@ import {
   type Violation,
 } from "../../base/decision.ts";
 import { messageOf } from "../../base/errors.ts";
-import { isJsonObject, type Json } from "../../base/json/value.ts";
+import { isJsonObject, type Json, type JsonObject } from "../../base/json/value.ts";
+import type { Handling, Sighting } from "../run-gate.ts";
 import { Rebuff } from "./link.ts";
 
 /** The decision in an answer, if it is a whole one. */
@@ -32,6 +33,24 @@ function isViolation(value: unknown): value is Violation {
   if (!isJsonObject(value)) return false;
   const { code, field, message, rule } = value;
   return [code, field, message, rule].every((part) => typeof part === "string") && Object.hasOwn(CODES, code as string);
+}
+
+export function handlingIn(answer: Json | undefined): Handling | undefined {
+  if (!isJsonObject(answer)) return undefined;
+  const { mask, unmasked, observe } = answer;
+  if (typeof mask !== "boolean" || !Array.isArray(unmasked)) return undefined;
+  const { tool, args } = isJsonObject(observe) ? observe : ({} as JsonObject);
+  return {
+    mask,
+    unmasked: unmasked.filter((name) => typeof name === "string"),
+    observe: typeof tool === "string" && isJsonObject(args) ? { tool, args } : undefined,
+  };
+}
+
+export function sightingIn(answer: Json): Sighting | [] {
+  const { state, digest, shown } = isJsonObject(answer) ? answer : ({} as JsonObject);
+  if ((state !== "pinned" && state !== "late" && state !== "changed") || typeof digest !== "string") return [];
+  return isJsonObject(shown) ? { state, digest, shown } : { state, digest };
 }
 
 export function isShutOut(error: unknown): boolean {

@@ -21,6 +21,7 @@ export interface Sending {
   /** Further milliseconds that the answer may take. Such a request has a connection to itself. */
   slack?: number | undefined;
   signal?: AbortSignal | undefined;
+  traceparent?: string | undefined;
 }
 
 /** The sidecar understood a request and turned it away. */
@@ -103,11 +104,16 @@ export class Link {
     return this.transport.request(url, { ...settings, ...options });
   }
 
-  private exchange(path: string, body: string | undefined, { slack, signal }: Sending = {}): Promise<JsonObject> {
+  private exchange(
+    path: string,
+    body: string | undefined,
+    { slack, signal, traceparent }: Sending = {},
+  ): Promise<JsonObject> {
     const patience = Math.min(PATIENCE + (slack ?? 0) + (body?.length ?? 0) / SLOWEST_READING, LONGEST_TIMER);
     return new Promise((resolve, reject) => {
       const agent = slack === undefined && this.agent;
       const request = this.start(body === undefined ? "GET" : "POST", path, { agent, signal });
+      if (traceparent) request.setHeader("traceparent", traceparent);
       let sentAt = Number.POSITIVE_INFINITY;
       const timer = setTimeout(() => {
         // Time in the queue behind a burst of calls does not count, as long as those are being answered.

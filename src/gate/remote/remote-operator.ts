@@ -40,6 +40,14 @@ export async function remoteOperator(address: SidecarAddress): Promise<OperatorA
     reject: (id, reason) => confirm(answer(id, "reject"), { reason }),
     revoke: (id) => member(post(answer(id, "revoke")), "was"),
 
+    previewAlways: (id) => get(answer(id, "always")),
+    always: (id, digest) => post(answer(id, "always"), { digest }),
+
+    pins: () => member(get("/v1/pins"), "servers"),
+    pinChanges: (server) => member(get("/v1/pins/changes", { server }), "changes"),
+    acceptPin: ({ server, tool, digest }) => confirm(`/v1/pins/${segment(server)}/accept`, { tool, digest }),
+    forgetPins: (server, tool) => confirm(`/v1/pins/${segment(server)}/forget`, { tool }),
+
     async status(run) {
       if (run !== undefined) return [await get(runPath(run))];
       const runs: RunStatus[] = [];

@@ -6,6 +6,14 @@ const RETRY = 500;
 const BATCH = 1000;
 const MAX_UNSENT = 100_000;
 
+/** Those with an outcome that some `after` waits for. The next call may come through any gate of this process. */
+const awaited = new Set<Reporter>();
+
+/** Resolves when the sidecar has every outcome that could bear on a call. There is no promise if it has them already. */
+export function flushAwaited(): Promise<unknown> | undefined {
+  return awaited.size > 0 ? Promise.all(Array.from(awaited, (reporter) => reporter.flush())) : undefined;
+}
+
 /** Sends outcomes a batch at a time, and keeps them while the sidecar is away. */
 export class Reporter {
   private readonly send: (reports: Report[]) => Promise<unknown>;
@@ -17,9 +25,12 @@ export class Reporter {
     this.send = send;
   }
 
-  add(report: Report): void {
+  add(report: Report, isAwaited: boolean): void {
     if (this.unsent.length < MAX_UNSENT) this.unsent.push(report);
     this.timer ??= setTimeout(() => void this.flush(), DELAY);
+    if (!isAwaited) return;
+    awaited.add(this);
+    void this.flush();
   }
 
   /** Resolves when all that has been added has been sent, or has failed once. */
@@ -32,6 +43,7 @@ export class Reporter {
 
   async close(): Promise<void> {
     await this.flush();
+    awaited.delete(this);
     clearTimeout(this.timer);
   }
 
@@ -48,6 +60,7 @@ export class Reporter {
       }
       this.unsent.splice(0, batch.length);
     }
+    if (this.unsent.length === 0) awaited.delete(this);
     this.sending = undefined;
   }
 }

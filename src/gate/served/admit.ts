@@ -5,7 +5,8 @@ import type { DiskFacts, DiskNeeds } from "../../engine/paths/facts.ts";
 import type { Settlement } from "../../ledger/admission.ts";
 import { sha256 } from "../../ledger/chain.ts";
 import { dryRun } from "../dry-run.ts";
-import type { AdmitOptions } from "../run-gate.ts";
+import type { LocalAdmitOptions } from "../local-gate.ts";
+import type { Admission } from "../run-gate.ts";
 import type { Caller, Desk, Target } from "./desk.ts";
 
 export { GUARDED_KINDS } from "../../engine/paths/facts.ts";
@@ -19,14 +20,16 @@ export interface DiskWanted {
   stateFolder: string;
 }
 
-export interface ServedDecision extends Decision {
+export interface ServedDecision extends Decision, Pick<Admission, "handling" | "awaited"> {
   /** The decision's place in its run's records. */
   seq?: number | undefined;
   /** On an `ask`: the longest that the policy lets a caller wait, in milliseconds. */
   wait?: number | undefined;
 }
 
-export interface Visit extends Omit<AdmitOptions, "signal"> {
+export interface Visit extends Omit<LocalAdmitOptions, "signal" | "listed" | "observe" | "readDisk" | "isWanted"> {
+  /** `false` from a door that sees no lists. Without it, the tool is taken to be as the caller last told it. */
+  listed?: string | null | false | undefined;
   /** The caller's answers to `DiskWanted`. With none at all, this machine's disk is read. */
   disk?: Record<string, DiskFacts> | undefined;
   /** False once the caller has gone. */
@@ -55,17 +58,15 @@ export async function admitFor(
   caller: Caller,
   target: Target,
   call: Call,
-  { disk: facts, isPresent, wait, arrival, continuation, echo, onHold }: Visit,
+  { disk: facts, isPresent, wait, listed = "", ...options }: Visit,
 ): Promise<ServedDecision | DiskWanted> {
   const gate = desk.openGate(caller, target) ?? (await desk.gate(caller, target));
   const disk = facts && new CallerDisk(facts);
   const admission = await gate.admit(call, {
+    ...options,
     // The caller's facts would be stale after a hold, so it waits apart and then sends the call again.
     wait: disk ? 0 : wait,
-    arrival,
-    continuation,
-    echo,
-    onHold,
+    listed: listed === false ? undefined : listed,
     readDisk: disk?.read ?? desk.readDisk,
     isWanted: () => !disk?.needs && isPresent(),
   });
@@ -74,7 +75,14 @@ export async function admitFor(
   if (lapse) throw new GatelatchError("unauthenticated", lapse.message);
   desk.receipts.keep(gate.id, admission);
   const { verdict, retry, violations, request } = decision;
-  return { verdict, retry, violations, request, seq, wait: verdict === "ask" ? await gate.longestWait() : undefined };
+  const longest = verdict === "ask" ? await gate.longestWait() : undefined;
+  const { handling, awaited } = admission;
+  return { verdict, retry, violations, request, seq, wait: longest, handling: unlessUsual(handling), awaited };
+}
+
+/** Nearly every call has the handling that its absence stands for. */
+function unlessUsual(handling: Admission["handling"]): Admission["handling"] {
+  return handling?.mask && handling.unmasked.length === 0 && !handling.observe ? undefined : handling;
 }
 
 /** What a fresh run under the same policies would be told. An operator has no run, and asks of the policy alone. */

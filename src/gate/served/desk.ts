@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { GatelatchError } from "../../base/errors.ts";
 import type { Role } from "../../base/token.ts";
 import { saveRun } from "../../ledger/chain.ts";
+import { topOf } from "../../ledger/connections.ts";
 import { credentialFor, lapseOf } from "../../ledger/credentials.ts";
 import { assertRunName, openChild, openRun } from "../../ledger/runs.ts";
 import { findRun, type Lineage, lineageOf } from "../../ledger/standing.ts";
@@ -91,8 +92,21 @@ export class Desk {
     if (open) return open;
     const lineage = await this.reach(caller, target);
     const key = gateKey(caller, lineage[0].id, target.upstream);
-    const footing = { upstream: target.upstream, credential: caller.id, bounds: this.boundsOn(lineage) };
+    const footing = {
+      upstream: target.upstream,
+      credential: caller.id,
+      realm: caller.run,
+      bounds: this.boundsOn(lineage),
+    };
     return this.gates.get(key) ?? this.gates.set(key, LocalGate.attend(this.keeper, lineage, footing));
+  }
+
+  /** Those of the connections that are in the caller's own tree of runs. It may speak to no others. */
+  connectionsWithin(gate: LocalGate, ids: readonly string[]): Promise<string[]> {
+    return this.keeper.ledger.read((view) => {
+      const top = topOf(lineageOf(view, gate.id)).id;
+      return ids.filter((id) => view.get("connection", id)?.top === top);
+    });
   }
 
   /** The policies that judge a lineage's calls here. */

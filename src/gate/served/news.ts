@@ -1,5 +1,5 @@
 import { type Decision, decide } from "../../base/decision.ts";
-import { sha256 } from "../../ledger/chain.ts";
+import { gateRow, sha256 } from "../../ledger/chain.ts";
 import { lapseOf } from "../../ledger/credentials.ts";
 import { type PendingRequest, pendingRequests } from "../../ledger/overview.ts";
 import { isOpen } from "../../ledger/requests.ts";
@@ -15,7 +15,7 @@ export interface RunNews {
   stop?: Decision | undefined;
   /** The stop that comes in this many milliseconds unless there is other news, for a caller that is cut off. */
   due?: { in: number; stop: Decision } | undefined;
-  /** Changes whenever the tools on offer may have. */
+  /** Changes whenever the tools on offer, their pins or their handling may have. */
   offers: string;
 }
 
@@ -35,14 +35,16 @@ export async function followRun(
     const levels = await binding.current();
     if (!changed && levels === seenLevels && keeper.ledger.clock() < nextLook) return;
     seenLevels = levels;
-    const { lineage, lapse, expiresAt, now } = await keeper.ledger.read((view, now) => ({
+    const { lineage, lapse, expiresAt, acts, now } = await keeper.ledger.read((view, now) => ({
       lineage: lineageOf(view, joined[0].id),
       lapse: lapseOf(view, caller.id, now),
       expiresAt: view.get("credential", caller.id)?.expiresAt ?? 0,
+      // Accepting and forgetting pins are among these.
+      acts: gateRow(view).recorded,
       now,
     }));
     const hashes = levels.map(({ loaded }) => (loaded.error ? "" : loaded.hash));
-    const offers = sha256(JSON.stringify([hashes, lineage.map(({ clipped }) => clipped)])).slice(0, 16);
+    const offers = sha256(JSON.stringify([hashes, acts, lineage.map(({ clipped }) => clipped)])).slice(0, 16);
     const at = lapse ? decide([lapse]) : stopAt(lineage, now);
     if (typeof at !== "number") return tell({ stop: at, offers });
     nextLook = Math.min(at, expiresAt);

@@ -1,5 +1,6 @@
 import { GatelatchError } from "../../base/errors.ts";
 import type { Settlement } from "../../ledger/admission.ts";
+import { concludeAttempts, hasAttempt } from "../../ledger/attempts.ts";
 import { type Credit, openContinuation } from "../../ledger/continuations.ts";
 import type { LedgerRecord, Outcome } from "../../ledger/record.ts";
 import type { View } from "../../ledger/tables.ts";
@@ -24,7 +25,7 @@ export class Receipts {
   private readonly keeper: Gatekeeper;
   /** What admissions used up. It never leaves this process, so a caller cannot claim more. */
   private readonly credits = new Recent<Credit>(MAX_CREDITS);
-  private readonly reported = new Recent<true>(MAX_REPORTED);
+  private readonly reported = new Recent<Outcome>(MAX_REPORTED);
 
   constructor(keeper: Gatekeeper) {
     this.keeper = keeper;
@@ -38,14 +39,21 @@ export class Receipts {
   /** Takes all the reports or none, and returns how many were news. A caller may safely send one again. */
   async report(run: string, reports: readonly Report[]): Promise<number> {
     const { ledger, outcomes } = this.keeper;
-    const stray = await ledger.read((view) => reports.find(({ seq }) => !isAllow(view, run, seq)));
+    const { stray, awaited } = await ledger.read((view) => ({
+      stray: reports.find(({ seq }) => !isAllow(view, run, seq)),
+      awaited: reports.filter(({ seq }) => hasAttempt(view, run, seq)),
+    }));
     if (stray) throw new GatelatchError("not_found", `Record ${stray.seq} of this run is not an \`allow\`.`);
+    // Milestones go by the ledger alone, since another sidecar may have admitted the call.
+    if (awaited.length > 0) await ledger.transact((tx) => concludeAttempts(tx, run, awaited));
     const openings: Promise<void>[] = [];
     let taken = 0;
     for (const { seq, outcome, continuation } of reports) {
       const key = `${run}/${seq}`;
-      if (this.reported.get(key)) continue;
-      this.reported.set(key, true);
+      // A task's end is reported after its start.
+      const earlier = this.reported.get(key);
+      if (earlier && (earlier !== "task" || outcome === "task")) continue;
+      this.reported.set(key, outcome);
       outcomes.add(run, seq, outcome);
       taken++;
       const credit = outcome === "input_required" && this.credits.get(key);

@@ -4,16 +4,14 @@ import type { Call } from "../../../base/call.ts";
 import type { JsonObject } from "../../../base/json/value.ts";
 import { CallError, toCall } from "../../../base/to-call.ts";
 import type { Arrival } from "../../../gate/run-gate.ts";
-import { admitFor, checkFor, type DiskWanted } from "../../../gate/served/admit.ts";
+import { admitFor, checkFor, type DiskWanted, type Visit } from "../../../gate/served/admit.ts";
 import type { Target } from "../../../gate/served/desk.ts";
-import { OUTCOMES } from "../../../gate/served/receipts.ts";
 import { Recent } from "../../../gate/served/recent.ts";
 import { HttpError, sendJson } from "../../http/reply.ts";
 import { diskFacts } from "../disk-shapes.ts";
 import { type Exchange, type Route, route } from "../route.ts";
-import { about, count, decision, duration, name, target, upstream } from "../shapes.ts";
+import { about, connection, conversation, decision, digest, duration, name, target, upstream } from "../shapes.ts";
 
-const MAX_REPORTS = 1000;
 const MAX_BURSTS = 4096;
 /** Calls that reach the sidecar further apart than this were not sent together, whatever they say. */
 const LONGEST_BURST = 10_000;
@@ -58,6 +56,26 @@ const admitBody = v.strictObject({
     ),
   ),
   burst: v.optional(about("The same for calls that were sent together, which count once towards a halt.", name)),
+  listed: v.optional(
+    about(
+      "The tool's digest from /v1/tools; `null` if its server no longer lists it; `false` from a door that sees no lists. The default is the tool as it was last told.",
+      v.union([digest, v.null(), v.literal(false)], "a digest that the gate gave, `null` or `false`"),
+    ),
+  ),
+  observation: v.optional(
+    about(
+      "For a caller that reads `context` again before it acts: whether it has `changed` since, or the `problem` that stopped the reading.",
+      v.strictObject({ changed: v.optional(v.literal(true)), problem: v.optional(v.string()) }),
+    ),
+  ),
+  conversation: v.optional(
+    about(
+      "Labels and milestones are kept for each. Never let the model set it. The default is the run's own.",
+      conversation,
+    ),
+  ),
+  connection: v.optional(about("One that was opened with /v1/connections.", connection)),
+  unreported: v.optional(about("For a hook: the name by which /v1/conclusions will report this call.", name)),
 });
 
 export function callRoutes(): Route[] {
@@ -86,15 +104,21 @@ export function callRoutes(): Route[] {
           throw call;
         }
         const turn = await exchange.turn();
-        const answer = await admitFor(desk, caller, input, call, {
+        const visit: Visit = {
           arrival: input.burst === undefined ? turn : arrivalOf(`${caller.id} ${input.burst}`, turn),
           disk: input.disk,
           wait: input.wait,
           continuation: input.continuation,
           echo: input.echo,
+          listed: input.listed,
+          observation: input.observation,
+          conversation: input.conversation,
+          connection: input.connection,
+          unreported: input.unreported,
           onHold: exchange.ended,
           isPresent: () => request.socket.writable,
-        });
+        };
+        const answer = await exchange.traced(call, () => admitFor(desk, caller, input, call, visit));
         return "needs" in answer ? askForDisk(response, answer) : answer;
       },
     }),
@@ -120,28 +144,14 @@ export function callRoutes(): Route[] {
       summary: "Wait until a call that asked is worth sending again, or for as long as the policy allows.",
       roles: ["workload"],
       input: v.strictObject({ ...target, upstream, wait: v.optional(duration) }),
-      output: v.object({ changed: v.boolean() }),
-      async handle({ desk, caller, subject, input, ended }) {
-        const gate = await desk.gate(caller, input);
-        return { changed: await gate.awaitChange(subject, input.wait, ended()) };
-      },
-    }),
-    route({
-      method: "POST",
-      path: "/v1/outcomes",
-      summary: "Record what became of allowed calls.",
-      roles: ["workload"],
-      input: v.strictObject({
-        ...target,
-        outcomes: v.pipe(
-          v.array(v.strictObject({ seq: count, outcome: v.picklist(OUTCOMES), continuation: v.optional(name) })),
-          v.maxLength(MAX_REPORTS),
-        ),
+      output: v.object({
+        changed: v.boolean(),
+        leaving: v.optional(about("This sidecar is stopping. Send the call again, to another.", v.literal(true))),
       }),
-      output: v.object({ taken: about("How many had not been reported before.", count) }),
-      async handle({ desk, caller, input }) {
+      async handle({ desk, caller, subject, input, ended, isLeaving }) {
         const gate = await desk.gate(caller, input);
-        return { taken: await desk.receipts.report(gate.id, input.outcomes) };
+        const changed = await gate.awaitChange(subject, input.wait, ended());
+        return { changed, leaving: (!changed && isLeaving()) || undefined };
       },
     }),
     route({
@@ -152,30 +162,6 @@ export function callRoutes(): Route[] {
       input: v.strictObject({ ...target, tool: v.string(), problem: v.string() }),
       output: decision,
       handle: (exchange) => recordRefusal(exchange, exchange.input, exchange.input.tool, exchange.input.problem),
-    }),
-    route({
-      method: "POST",
-      path: "/v1/standing",
-      summary: "Say whether the run's own state lets a tool through. It is no permission: a proxy must judge the call.",
-      roles: ["workload"],
-      input: v.strictObject({ ...target, server: v.optional(name), tool: v.string() }),
-      output: v.object({ free: v.boolean() }),
-      async handle({ desk, caller, input }) {
-        const gate = await desk.gate(caller, input);
-        return { free: await gate.isFree(input.server, input.tool) };
-      },
-    }),
-    route({
-      method: "POST",
-      path: "/v1/offers",
-      summary: "Say for each tool whether any call of it could be allowed.",
-      roles: ["workload"],
-      input: v.strictObject({ ...target, upstream, server: v.optional(name), tools: v.array(v.string()) }),
-      output: v.object({ offers: v.array(v.boolean()) }),
-      async handle({ desk, caller, input }) {
-        const gate = await desk.gate(caller, input);
-        return { offers: await gate.offers(input.server, input.tools) };
-      },
     }),
   ];
 }

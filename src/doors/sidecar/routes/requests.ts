@@ -1,6 +1,15 @@
 import * as v from "valibot";
 import { type Route, route } from "../route.ts";
-import { about, done, duration, name, nothing, pendingRequest, reason } from "../shapes.ts";
+import { about, count, done, duration, name, nothing, pendingRequest, reason } from "../shapes.ts";
+
+const offer = v.object({
+  possible: v.literal(true),
+  request: v.string(),
+  file: v.string(),
+  additions: v.array(v.object({ kind: v.string(), section: v.string(), entry: v.string(), covers: v.string() })),
+  lines: v.array(v.object({ change: v.picklist(["added", "removed"]), line: count, text: v.string() })),
+  digest: about("Names this change to the files as they are now.", v.string()),
+});
 
 export const requestRoutes = (): Route[] => [
   route({
@@ -26,6 +35,27 @@ export const requestRoutes = (): Route[] => [
     output: v.object({ tool: v.string(), expiresAt: v.string() }),
     handle: ({ desk, caller, subject, input }) =>
       desk.operator(caller).approve(subject, { fingerprint: input.fingerprint, duration: input.for }),
+  }),
+  route({
+    method: "GET",
+    path: "/v1/requests/{id}/always",
+    summary: "Preview the narrowest change to the policy that would let a waiting call pass, or say why there is none.",
+    roles: ["operator"],
+    input: nothing,
+    output: v.union([
+      offer,
+      v.object({ possible: v.literal(false), request: v.string(), reasons: v.array(v.string()) }),
+    ]),
+    handle: ({ desk, caller, subject }) => desk.operator(caller).previewAlways(subject),
+  }),
+  route({
+    method: "POST",
+    path: "/v1/requests/{id}/always",
+    summary: "Make the change to the policy whose preview had this digest.",
+    roles: ["operator"],
+    input: v.strictObject({ digest: name }),
+    output: offer,
+    handle: ({ desk, caller, subject, input }) => desk.operator(caller).always(subject, input.digest),
   }),
   route({
     method: "POST",
