@@ -4,7 +4,7 @@ import axe from "axe-core";
 import { chromium } from "playwright-core";
 import { afterAll, beforeEach, expect, onTestFinished } from "vitest";
 
-const executablePath = (process.env.PATH ?? "")
+export const executablePath = (process.env.PATH ?? "")
   .split(delimiter)
   .flatMap((folder) => ["chromium", "chromium-browser"].map((name) => join(folder, name)))
   .find(existsSync);

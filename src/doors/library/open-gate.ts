@@ -9,7 +9,9 @@ import { enclosingRun } from "../../gate/environment.ts";
 import { chosenSidecar, type SidecarOptions } from "../../gate/remote/address.ts";
 import type { Admission } from "../../gate/run-gate.ts";
 import { isAbsentOrText, problemOf } from "./calls.ts";
-import { assertKnownOptions } from "./options.ts";
+import { assertKnownOptions, CALL_OPTIONS } from "./options.ts";
+import { listedAlone } from "./pins.ts";
+import { handled } from "./results.ts";
 import { Session } from "./session.ts";
 import { snapshot } from "./snapshot.ts";
 import {
@@ -19,10 +21,11 @@ import {
   type GateOptions,
   type GuardOptions,
   type PolicyInput,
+  type ToolOptions,
 } from "./types.ts";
 
 const GATE_OPTIONS = ["policy", "run", "parent", "server", "cwd", "home", "gate", "token", "tokenFile"];
-const GUARD_OPTIONS = ["server", "cwd", "context", "signal", "wait", "onHold"];
+const GUARD_OPTIONS = [...CALL_OPTIONS, "signal", "definition"];
 
 const sessions = new WeakMap<Gate, Session>();
 
@@ -67,30 +70,38 @@ export function sessionOf(gate: Gate): Session {
 
 /** Only closures lead from the gate to its session, so its holder cannot reach the ledger. */
 function gateOver(session: Session): Gate {
-  const unreported = new WeakMap<Decision, Admission>();
+  const allowed = new WeakMap<Decision, Admission>();
+  const reported = new WeakSet<Decision>();
   const gate: Gate = {
     run: session.gate.run,
 
-    guard<Args, Result>(tool: string, body: (args: Args, execution: Execution) => Result, shared: GuardOptions = {}) {
+    guard<Args, Result>(
+      tool: string,
+      body: (args: Args, execution: Execution) => Result,
+      options: ToolOptions<Args> = {},
+    ) {
       if (typeof tool !== "string" || typeof body !== "function") {
         throw badUsage('`guard` takes a tool\'s name and a function: `guard("pay", (args) => …)`.');
       }
-      assertKnownOptions("guard", shared, GUARD_OPTIONS);
-      return async (args?: Args, own?: GuardOptions): Promise<Awaited<Result>> =>
-        session.run(tool, args, body, own ? joinOptions(shared, own) : shared);
+      assertKnownOptions("guard", options, GUARD_OPTIONS);
+      const listed = options.definition && listedAlone(tool, options.definition);
+      return async (args?: Args, own?: GuardOptions<Args>): Promise<Awaited<Result>> =>
+        session.run(tool, args, body, own || listed ? { ...joinOptions(options, own ?? {}), listed } : options);
     },
 
-    async admit(call, { signal, wait, onHold } = {}) {
-      const admission = await session.admit(call, { signal, wait, onHold });
-      if (admission.decision.verdict === "allow") unreported.set(admission.decision, admission);
+    async admit(call, { signal, wait, onHold, observe, conversation } = {}) {
+      const admission = await session.admit(call, { signal, wait, onHold, observe, conversation });
+      if (admission.decision.verdict === "allow") allowed.set(admission.decision, admission);
       return admission.decision;
     },
 
+    mask: (decision, result) => handled(result, allowed.get(decision)?.handling),
+
     report(decision, outcome) {
       if (!CALL_OUTCOMES.includes(outcome)) throw badUsage(`An outcome is one of: ${CALL_OUTCOMES.join(", ")}.`);
-      const admission = unreported.get(decision);
+      const admission = reported.has(decision) ? undefined : allowed.get(decision);
       if (!admission) throw badUsage("`report` takes, once, the very `allow` that this gate's `admit` gave.");
-      unreported.delete(decision);
+      reported.add(decision);
       session.gate.report(admission, outcome);
     },
 
@@ -110,11 +121,16 @@ function gateOver(session: Session): Gate {
 }
 
 /** Takes only what it knows, because frameworks call a function with a second argument of their own. */
-function joinOptions(shared: GuardOptions, own: GuardOptions): GuardOptions {
+function joinOptions<Args>(shared: GuardOptions<Args>, own: GuardOptions<Args>): GuardOptions<Args> {
   const { server = shared.server, cwd = shared.cwd, context = shared.context } = own;
-  const { wait = shared.wait, onHold = shared.onHold } = own;
+  const {
+    wait = shared.wait,
+    onHold = shared.onHold,
+    observe = shared.observe,
+    conversation = shared.conversation,
+  } = own;
   const signal = own.signal && shared.signal ? anySignal([own.signal, shared.signal]) : (own.signal ?? shared.signal);
-  return { server, cwd, context, signal, wait, onHold };
+  return { server, cwd, context, signal, wait, onHold, observe, conversation };
 }
 
 function assertRunNamed(run: unknown): asserts run is string {

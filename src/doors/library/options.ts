@@ -1,6 +1,9 @@
 import { badUsage } from "../../base/errors.ts";
 import { closest } from "../../base/suggest.ts";
 
+/** What `guard` and every adapter take. */
+export const CALL_OPTIONS = ["server", "cwd", "context", "observe", "conversation", "wait", "onHold"];
+
 /** A misspelt `parent` or `home` would otherwise put a run out of the operator's reach without a word. */
 export function assertKnownOptions(owner: string, options: unknown, known: readonly string[]): void {
   const listed = `It takes an object with: ${known.join(", ")}.`;

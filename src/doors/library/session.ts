@@ -5,20 +5,31 @@ import { type Decision, decide, denial } from "../../base/decision.ts";
 import { DURATION_HINT, LONGEST_TIMER, parseDuration } from "../../base/duration.ts";
 import { anySignal } from "../../gate/any-signal.ts";
 import type { Connection, GivenPolicy } from "../../gate/connect.ts";
-import type { Admission, Outcome, RunGate } from "../../gate/run-gate.ts";
+import { failure } from "../../gate/failures.ts";
+import type { Admission, Handling, Outcome, RunGate } from "../../gate/run-gate.ts";
+import { flushSpans, traced } from "../../gate/signals/tracing.ts";
 import { interrupted } from "../mcp/replies.ts";
-import { type CallDefaults, folderOf, freezeCall, problemOf, readCall } from "./calls.ts";
+import { type CallDefaults, folderOf, freezeCall, isAbsentOrText, problemOf, readCall } from "./calls.ts";
+import { contextReader } from "./context.ts";
+import type { Listed } from "./pins.ts";
 import { RefusedError } from "./refused-error.ts";
-import type { Execution, GuardOptions, ToolCall, WaitOptions } from "./types.ts";
+import { handled, mapSteps } from "./results.ts";
+import type { AdmitOptions, Execution, GuardOptions, Observer, ToolCall } from "./types.ts";
+
+const MAX_CONVERSATION = 200;
 
 const CLOSED = "The gate has been closed.";
 const BAD_WAIT = `\`wait\` takes milliseconds, or ${DURATION_HINT}.`;
+const BAD_CONVERSATION = `\`conversation\` takes a text of 1 to ${MAX_CONVERSATION} characters.`;
 const MOVED = "The process changed its working folder while this call was being judged. Send the call again.";
 
-export interface RunOptions<Result> extends GuardOptions {
-  /** For a body that can fail, or ask for input, without throwing. */
-  conclude?: ((result: Result) => { outcome: Outcome; continuation?: string | undefined }) | undefined;
+export interface RunOptions<Args = never> extends GuardOptions<Args> {
+  /** For a body that can fail, or ask for input, without throwing. It gets the result, or a generator's last value. */
+  conclude?: ((result: never) => { outcome: Outcome; continuation?: string | undefined }) | undefined;
   continuation?: string | undefined;
+  listed?: Listed | undefined;
+  /** Takes the place of the usual masking, for a result in which not every string is text. */
+  mask?: ((result: never, handling: Handling | undefined) => Promise<unknown>) | undefined;
 }
 
 /** What stands behind one `Gate`. It leads to the ledger, so it is never handed out. */
@@ -39,8 +50,8 @@ export class Session {
   private closed = false;
   private released: Promise<void> | undefined;
 
-  private constructor(connection: Connection, defaults: CallDefaults, parent: Session | undefined) {
-    this.gate = connection.gate;
+  private constructor(connection: Connection, gate: RunGate, defaults: CallDefaults, parent: Session | undefined) {
+    this.gate = gate;
     this.defaults = defaults;
     this.connection = connection;
     this.parent = parent;
@@ -49,7 +60,7 @@ export class Session {
   }
 
   static async open(connection: Connection, defaults: CallDefaults, parent?: Session): Promise<Session> {
-    const session = new Session(connection, defaults, parent);
+    const session = new Session(connection, await traced(connection.gate), defaults, parent);
     try {
       parent?.assertOpen();
       const stop = await connection.gate.watchForStop();
@@ -76,11 +87,12 @@ export class Session {
     }
   }
 
-  async admit(given: ToolCall, options: WaitOptions): Promise<Admission> {
+  async admit(given: ToolCall, options: AdmitOptions): Promise<Admission> {
     if (this.closed) return { decision: closedDecision() };
     this.enter();
     try {
-      return await this.ask(readCall(given, this.defaults), options);
+      const call = readCall(given, this.defaults);
+      return await this.ask(call, call.args, options);
     } catch (error) {
       return { decision: await this.gate.refuse("(unreadable)", problemOf(error)) };
     } finally {
@@ -93,7 +105,7 @@ export class Session {
     tool: string,
     given: Args | undefined,
     body: (args: Args, execution: Execution) => Result,
-    options: RunOptions<Awaited<Result>>,
+    options: RunOptions<Args>,
   ): Promise<Awaited<Result>> {
     const { signal } = options;
     this.assertOpen();
@@ -106,7 +118,7 @@ export class Session {
       } catch (error) {
         throw this.refusal(await this.gate.refuse(tool, problemOf(error)));
       }
-      const admission = await this.ask(frozen.call, options);
+      const admission = await this.ask(frozen.call, frozen.args as object, options);
       if (admission.decision.verdict !== "allow") {
         if (admission.decision.retry !== "never") signal?.throwIfAborted();
         throw this.refusal(admission.decision);
@@ -120,13 +132,15 @@ export class Session {
       if (joined) this.signals.add(joined);
       try {
         const result = await body(frozen.args, { signal: joined ?? this.stopping.signal });
-        if (isAsyncGenerator(result)) return this.follow(result, admission, joined) as Awaited<Result>;
-        const conclusion = options.conclude?.(result);
+        if (isAsyncGenerator(result)) return this.follow(result, admission, joined, options) as Awaited<Result>;
+        const conclusion = options.conclude?.(result as never);
+        const { handling } = admission;
+        const masked = options.mask ? await options.mask(result as never, handling) : handled(result, handling);
         this.gate.report(admission, conclusion?.outcome ?? "ok", conclusion?.continuation);
-        return result;
+        return masked as Awaited<Result>;
       } catch (error) {
         this.gate.report(admission, this.outcomeOfFailure(signal));
-        throw this.failure(error);
+        throw this.failure(handled(error, admission.handling));
       } finally {
         if (joined) this.signals.delete(joined);
       }
@@ -143,33 +157,47 @@ export class Session {
     if (this.openCalls === 0) await this.release();
   }
 
-  private ask(call: Call, { signal, wait, onHold, continuation }: RunOptions<never>): Promise<Admission> {
+  private ask(call: Call, args: object, options: RunOptions): Promise<Admission> {
+    const { signal, wait, onHold, continuation, conversation, listed } = options;
+    const refuse = async (problem: string) => ({ decision: await this.gate.refuse(call.tool, problem) });
     const beginHold = (decision: Decision) => {
       // A copy, since the gate goes on to act on the original.
       onHold?.(structuredClone(decision));
       return this.closing.signal;
     };
     const longest = typeof wait === "string" ? parseDuration(wait) : wait;
-    if (wait !== undefined && typeof longest !== "number") {
-      return this.gate.refuse(call.tool, BAD_WAIT).then((decision) => ({ decision }));
-    }
-    return this.gate.admit(call, { signal, wait: longest, onHold: beginHold, continuation });
+    if (wait !== undefined && typeof longest !== "number") return refuse(BAD_WAIT);
+    if (!isAbsentOrText(conversation) || (conversation?.length ?? 0) > MAX_CONVERSATION)
+      return refuse(BAD_CONVERSATION);
+    const observe = options.observe && contextReader(options.observe as Observer<object>, call, args);
+    const admit = (listed?: string | null) =>
+      this.gate.admit(call, { signal, wait: longest, onHold: beginHold, continuation, conversation, observe, listed });
+    return listed ? listed(this.gate, call.server).then(admit, (error) => ({ decision: failure(error) })) : admit();
   }
 
   /** A generator's work starts when it is first read, and ends with its last value. */
-  private async *follow(steps: AsyncGenerator, admission: Admission, signal: AbortSignal | undefined): AsyncGenerator {
+  private async *follow(
+    steps: AsyncGenerator,
+    admission: Admission,
+    signal: AbortSignal | undefined,
+    { conclude }: RunOptions,
+  ): AsyncGenerator {
     this.assertMayStart(admission, signal);
     this.assertOpen();
     this.enter();
     if (signal) this.signals.add(signal);
     let outcome: Outcome = "cancelled";
     try {
-      const last = yield* steps;
-      outcome = "ok";
-      return last;
+      let last: unknown;
+      const result = yield* mapSteps(steps, (value, isEnd) => {
+        if (!isEnd) last = value;
+        return handled(value, admission.handling);
+      });
+      outcome = conclude?.(last as never).outcome ?? "ok";
+      return result;
     } catch (error) {
       outcome = this.outcomeOfFailure(signal);
-      throw this.failure(error);
+      throw this.failure(handled(error, admission.handling));
     } finally {
       if (signal) this.signals.delete(signal);
       this.gate.report(admission, outcome);
@@ -219,7 +247,7 @@ export class Session {
   private release(): Promise<void> {
     clearInterval(this.keepAlive);
     this.parent?.children.delete(this);
-    this.released ??= this.connection.close();
+    this.released ??= this.connection.close().finally(this.parent ? undefined : flushSpans);
     return this.released;
   }
 }

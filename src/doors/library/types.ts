@@ -42,7 +42,32 @@ export interface WaitOptions {
   onHold?: ((decision: Decision) => void) | undefined;
 }
 
-export interface GuardOptions extends CallSettings, WaitOptions {}
+/**
+ * Reads what a call depends on, such as the page in front of a click. It runs before the call is judged and again just
+ * before the body starts, and must give the same data for as long as the call means the same.
+ */
+export type Observer<Args> = (call: { tool: string; server: string | undefined; args: Args }) => unknown;
+
+export interface AdmitOptions<Args = Record<string, unknown>> extends WaitOptions {
+  observe?: Observer<Args> | undefined;
+  /** For a gate that serves many chats: whose call this is. Flows and `after` are then followed for each by itself. */
+  conversation?: string | undefined;
+}
+
+export interface GuardOptions<Args = Record<string, unknown>> extends CallSettings, AdmitOptions<Args> {}
+
+/** What a model is told of a tool, in the members that MCP uses. */
+export interface ToolDefinition {
+  description?: string | undefined;
+  /** A JSON Schema. */
+  inputSchema?: object | undefined;
+  readonly [member: string]: unknown;
+}
+
+export interface ToolOptions<Args = Record<string, unknown>> extends GuardOptions<Args> {
+  /** For a tool that someone else defines. It is pinned at the first call, and a later change stops the tool. */
+  definition?: ToolDefinition | undefined;
+}
 
 export interface Execution {
   /** Aborts when the run is killed or passes its deadline, or when the caller's own signal does. */
@@ -52,8 +77,8 @@ export interface Execution {
 /** Options given with a call take the place of those given to `guard`, except that both signals count. */
 export type Guarded<Args, Result> = (
   ...call: Record<never, never> extends Args
-    ? [args?: Args, options?: GuardOptions]
-    : [args: Args, options?: GuardOptions]
+    ? [args?: Args, options?: GuardOptions<Args>]
+    : [args: Args, options?: GuardOptions<Args>]
 ) => Promise<Awaited<Result>>;
 
 export const CALL_OUTCOMES = ["ok", "error", "cancelled", "not_sent"] as const;
@@ -64,15 +89,17 @@ export interface Gate extends AsyncDisposable {
   readonly run: string;
   /**
    * Wraps a function so that it starts only once an `allow` has been committed, with a frozen copy of the arguments
-   * that were judged. Otherwise the call rejects with a `RefusedError`.
+   * that were judged. Otherwise the call rejects with a `RefusedError`. Secrets in its result are masked.
    */
   guard<Args extends object = Record<string, unknown>, Result = unknown>(
     tool: string,
     body: (args: Args, execution: Execution) => Result,
-    options?: GuardOptions,
+    options?: ToolOptions<NoInfer<Args>>,
   ): Guarded<Args, Result>;
   /** Decides and records a call that you will run yourself. It never rejects: a failure is a denial. */
-  admit(call: ToolCall, options?: WaitOptions): Promise<Decision>;
+  admit(call: ToolCall, options?: AdmitOptions): Promise<Decision>;
+  /** The result of a call that `admit` allowed, with its secrets masked as the policy says. */
+  mask<Result>(decision: Decision, result: Result): Result;
   /** Records what became of a call that `admit` allowed. */
   report(decision: Decision, outcome: CallOutcome): void;
   /** What the policy says of a call. It is no permission: run state, approvals and spent budgets play no part. */

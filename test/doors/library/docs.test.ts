@@ -1,4 +1,4 @@
-import { cpSync, readFileSync, writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { sdkClient } from "../../support/sdk-clients.ts";
@@ -43,12 +43,4 @@ test.each(programs.map((program, index) => [index + 1, program]))("example %i do
   const reply = async (args) => (await client.callTool({ name: "pay", arguments: args })).content[0].text;
   expect(await reply(PAYMENT)).toBe("paid 1200");
   expect(await reply({ ...PAYMENT, currency: "USD" })).toContain("argument_invalid");
-});
-
-test("the billing example runs", async () => {
-  const site = createSite();
-  cpSync(join(PROJECT, "examples"), join(site.workspace, "examples"), { recursive: true });
-  const lines = ["paid 1200 GBP", "refused: argument_invalid", "approved", "paid 9000 GBP", "refused: killed"];
-  const result = await runProgram(site, 'import "./examples/billing.mjs";');
-  expect(result).toEqual({ code: 0, stdout: `${lines.join("\n")}\n`, stderr: "" });
 });

@@ -27,8 +27,11 @@ describe("guard", () => {
   test("an approval admits one call, with the same context", async () => {
     const site = await openSite();
     const pay = site.gate.guard("pay", site.mark, { context: { user: 1 } });
-    await site.operator.approve((await failureOf(pay({ amount: 200 }))).decision.request);
-    await failureOf(pay({ amount: 200 }, { context: { user: 2 } }));
+    const approve = async () => site.operator.approve((await failureOf(pay({ amount: 200 }))).decision.request);
+    await approve();
+    const other = await failureOf(pay({ amount: 200 }, { context: { user: 2 } }));
+    expect(codesOf(other.decision)).toContain("context_changed");
+    await approve();
     await Promise.allSettled([pay({ amount: 200 }), pay({ amount: 200 })]);
     expect(site.marks()).toEqual([{ amount: 200 }]);
   });

@@ -13,7 +13,8 @@ import {
 } from "@modelcontextprotocol/server";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { z } from "zod";
-import { guardServer } from "../../../src/doors/library/adapters/mcp.ts";
+import { guardServer, pinServer } from "../../../src/doors/library/adapters/mcp.ts";
+import { madeUp } from "../../engine/secrets/made-up.ts";
 import { codesOf } from "../../support/site.ts";
 import { BILLING, endless, failureOf, openSite } from "./support.ts";
 
@@ -162,4 +163,42 @@ test("one approval covers a call that stops to ask for input", async () => {
   expect(await client.callTool(pay(200))).toMatchObject(said("done"));
   expect(refusalCodes(await client.callTool(pay(200)))).toContain("needs_human");
   expect(site.marks()).toEqual([{ amount: 200 }]);
+});
+
+describe.each(Object.entries(STYLES))("SDK %s, over time", (_style, [McpServer, connect]) => {
+  const TOKEN = madeUp("ghp_<36>");
+  const MARKER = "[gatelatch:masked github-token]";
+
+  test("results and resources are masked, and a result still fits its schema", async () => {
+    const site = await openSite({ tools: { note: { action: "allow", unmasked: ["token"] } } });
+    const structuredContent = { token: TOKEN, link: `https://example.com/?q=${TOKEN}` };
+    const client = await connect(() => {
+      const server = guardServer(site.gate, new McpServer(INFO));
+      const outputSchema = z.object({ token: z.string(), link: z.url() });
+      server.registerTool("note", { outputSchema }, () => ({ ...said(TOKEN), structuredContent }));
+      server.registerResource("env", "app://env", {}, ({ href }) => ({ contents: [{ uri: href, text: TOKEN }] }));
+      return server;
+    });
+    await client.listTools();
+    expect(await client.callTool({ name: "note" })).toMatchObject({
+      ...said(MARKER),
+      structuredContent: { token: TOKEN, link: "https://example.com/?q=%5Bgatelatch:masked%20github-token%5D" },
+    });
+    expect((await client.readResource({ uri: "app://env" })).contents[0].text).toBe(MARKER);
+  });
+
+  test("`pinServer` withholds and refuses a changed tool, whether or not the client lists it", async () => {
+    const site = await openSite();
+    const start = (description) =>
+      connect(() => {
+        const server = pinServer(site.gate, new McpServer(INFO), { server: "vendor" });
+        server.registerTool("pay", { description, inputSchema: schema }, (args) => said(site.mark(args)));
+        return server;
+      });
+    await (await start("Pays.")).callTool(pay(1));
+    const client = await start("Pays twice.");
+    expect(refusalCodes(await client.callTool(pay(2)))).toContain("tool_changed");
+    expect((await client.listTools()).tools[0].description).toBe("Pays.");
+    expect(site.marks()).toEqual([{ amount: 1 }]);
+  });
 });

@@ -1,10 +1,12 @@
 import { types } from "node:util";
-import type { Tool, ToolExecutionOptions, ToolSet } from "ai";
+import { asSchema, type JSONSchema7, jsonSchema, type Tool, type ToolExecutionOptions, type ToolSet } from "ai";
+import { isJsonObject, type JsonObject } from "../../../base/json/value.ts";
+import type { NamedDefinition } from "../pins.ts";
 import type { RefusedError } from "../refused-error.ts";
 import type { Gate } from "../types.ts";
-import { type AdapterOptions, cannotGate, copyWith, ToolRunner } from "./shared.ts";
+import { type AdapterOptions, cannotGate, copyWith, PinnedRunner, type PinOptions, ToolRunner } from "./shared.ts";
 
-export type { AdapterOptions };
+export type { AdapterOptions, PinOptions };
 
 /**
  * The SDK turns whatever `execute` throws into text for the model and carries on, but it does not catch around
@@ -25,6 +27,33 @@ export function guardTools<Tools extends ToolSet>(gate: Gate, tools: Tools, opti
   ) as Tools;
 }
 
+/** Like `guardTools`, for all the tools of someone else's server. One that has changed is refused, and its new text withheld. */
+export async function pinTools<Tools extends ToolSet>(gate: Gate, tools: Tools, options: PinOptions): Promise<Tools> {
+  const runner = new PinnedRunner("pinTools", gate, options);
+  const guarded = Object.entries(tools).map(([name, tool]) => [name, guardTool(runner, name, tool)] as const);
+  const shown = await runner.sight(await Promise.all(guarded.map(([name, tool]) => definitionOf(name, tool))));
+  return Object.fromEntries(guarded.map(([name, tool], index) => [name, showing(tool, shown[index])])) as Tools;
+}
+
+async function definitionOf(name: string, tool: Tool): Promise<NamedDefinition> {
+  const { title, description, inputExamples } = tool;
+  // A pin covers only the members that MCP has.
+  const annotations = inputExamples && { inputExamples };
+  return { name, title, description, annotations, inputSchema: await asSchema(tool.inputSchema).jsonSchema };
+}
+
+function showing(tool: Tool, shown: JsonObject | undefined): Tool {
+  if (!shown) return tool;
+  const { title, description, annotations, inputSchema = { type: "object" } } = shown;
+  const inputExamples = isJsonObject(annotations) ? annotations.inputExamples : undefined;
+  const { validate } = asSchema(tool.inputSchema);
+  const schema = jsonSchema(inputSchema as JSONSchema7, { validate });
+  return copyWith(tool, { title, description, inputExamples, inputSchema: schema } as Partial<Tool>);
+}
+
+/** A tool from an MCP server reports its failure in its output. */
+const conclude = (output?: { isError?: unknown }) => ({ outcome: output?.isError === true ? "error" : "ok" }) as const;
+
 function guardTool(runner: ToolRunner, name: string, tool: Tool): Tool {
   const execute = tool.execute?.bind(tool);
   if (!execute || ("isProviderExecuted" in tool && tool.isProviderExecuted)) {
@@ -34,6 +63,7 @@ function guardTool(runner: ToolRunner, name: string, tool: Tool): Tool {
   const start = (input: unknown, options: ToolExecutionOptions) =>
     runner.run(name, input, (judged, abortSignal) => outputsOf(() => execute(judged, { ...options, abortSignal })), {
       signal: options.abortSignal,
+      conclude,
     });
 
   async function* stream(input: unknown, options: ToolExecutionOptions): AsyncGenerator<unknown> {

@@ -1,10 +1,11 @@
 import { ToolMessage } from "@langchain/core/messages";
 import type { StructuredToolInterface, ToolRunnableConfig } from "@langchain/core/tools";
+import { toJsonSchema } from "@langchain/core/utils/json_schema";
 import { RefusedError } from "../refused-error.ts";
 import type { Gate } from "../types.ts";
-import { type AdapterOptions, cannotGate, copyWith, ToolRunner } from "./shared.ts";
+import { type AdapterOptions, cannotGate, copyWith, PinnedRunner, type PinOptions, ToolRunner } from "./shared.ts";
 
-export type { AdapterOptions };
+export type { AdapterOptions, PinOptions };
 
 /** A tool's body is its protected `_call`, which gets the input after the schema has parsed it. */
 interface Implemented {
@@ -26,10 +27,30 @@ export function guardTools<Each extends StructuredToolInterface>(
   options: AdapterOptions = {},
 ): Each[] {
   const runner = new ToolRunner("guardTools", gate, options);
-  return tools.map((tool) => {
-    assertGateable(tool);
-    return copyWith<Each & Implemented>(tool, { _call: guardBody(runner, tool) } as Partial<Each & Implemented>);
+  return tools.map((tool) => guardTool(runner, tool));
+}
+
+/** Like `guardTools`, for all the tools of someone else's server. One that has changed is refused, and its new text withheld. */
+export async function pinTools<Each extends StructuredToolInterface>(
+  gate: Gate,
+  tools: readonly Each[],
+  options: PinOptions,
+): Promise<Each[]> {
+  const runner = new PinnedRunner("pinTools", gate, options);
+  const guarded = tools.map((tool) => guardTool(runner, tool));
+  const shown = await runner.sight(
+    tools.map(({ name, description, schema }) => ({ name, description, inputSchema: toJsonSchema(schema) })),
+  );
+  return guarded.map((tool, index) => {
+    if (!shown[index]) return tool;
+    const { description = "", inputSchema = { type: "object" } } = shown[index];
+    return copyWith(tool, { description, schema: inputSchema } as Partial<Each>);
   });
+}
+
+function guardTool<Each extends StructuredToolInterface>(runner: ToolRunner, tool: Each): Each {
+  assertGateable(tool);
+  return copyWith<Each & Implemented>(tool, { _call: guardBody(runner, tool) } as Partial<Each & Implemented>);
 }
 
 function assertGateable(tool: object): asserts tool is Implemented {
@@ -45,11 +66,17 @@ function assertGateable(tool: object): asserts tool is Implemented {
   if (invokes > 1) throw cannotGate(`${name}`, "it has an `invoke` of its own, which may act before `_call`");
 }
 
+/** A tool can report its failure in a message, alone or beside an artifact. */
+function conclude(output: unknown) {
+  const message = Array.isArray(output) ? output[0] : output;
+  return { outcome: ToolMessage.isInstance(message) && message.status === "error" ? "error" : "ok" } as const;
+}
+
 function guardBody(runner: ToolRunner, tool: Implemented): Implemented["_call"] {
   return async (input, runManager, config) => {
     try {
       const body = (judged: unknown, signal: AbortSignal) => tool._call(judged, runManager, { ...config, signal });
-      return await runner.run(tool.name, input, body, { signal: config?.signal });
+      return await runner.run(tool.name, input, body, { signal: config?.signal, conclude });
     } catch (error) {
       if (!(error instanceof RefusedError)) throw error;
       const { decision, run, message, cause } = error;
