@@ -5,6 +5,7 @@ import { onTestFinished } from "vitest";
 import { CLI, codesOf, jsonLines, until } from "./site.ts";
 
 const MARKER_SERVER = join(import.meta.dirname, "marker-server.mjs");
+const OWN_LIST = /^\{"jsonrpc":"2\.0","id":"gatelatch-[\w-]+","method":"tools\/list".*\n/gm;
 
 /** The decision in a refusal: a whole reply, or the result that an SDK client returns. */
 export const decisionOf = (reply) => (reply.error?.data ?? (reply.result ?? reply)._meta)?.["gatelatch/decision"];
@@ -35,8 +36,8 @@ export function markerServer(site, { name = "marker", flags = [] } = {}) {
     command: [process.execPath, MARKER_SERVER, folder, ...flags],
     /** `{ tool, args }` for each tool body that started. */
     effects: () => jsonLines(read("effects").toString()),
-    /** Every byte that reached the server. */
-    received: () => read("received"),
+    /** Every byte that reached the server, less the proxy's own requests for its list. */
+    received: () => Buffer.from(read("received").toString("latin1").replace(OWN_LIST, ""), "latin1"),
     pid: () => until(() => Number(read("pid").toString())),
   };
 }

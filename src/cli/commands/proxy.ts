@@ -4,6 +4,7 @@ import { runStdioProxy } from "../../doors/mcp/stdio.ts";
 import { type Connect, childServer } from "../../doors/mcp/upstream.ts";
 import type { ListenSettings } from "../../doors/mcp-http/listen/proxy.ts";
 import { stateFolder } from "../../gate/home.ts";
+import { flushSpans, traced } from "../../gate/signals/tracing.ts";
 import { sha256 } from "../../ledger/chain.ts";
 import { projectFolder } from "../places.ts";
 import { optimiseSooner } from "../warm-up.ts";
@@ -88,9 +89,10 @@ export async function proxy(commandLine: string[], options: ProxyOptions): Promi
   const hosting = host && { host, conversation: false };
   process.exitCode = await withGate({ policy, projects, run, defaultRun, parent, hosting, upstream }, async (gate) => {
     if (host && server !== undefined && options.listen === undefined) {
-      await (await import("../../doors/hooks/presence.ts")).announceProxy(host, server);
+      await (await import("../../doors/hooks/presence.ts")).announceProxy(host, server, gate.connection);
     }
     optimiseSooner();
-    return serve({ gate, server, connect: target.connect, followRoots: options.followRoots });
+    const { connect } = target;
+    return serve({ gate: await traced(gate), server, connect, followRoots: options.followRoots }).finally(flushSpans);
   });
 }

@@ -2,7 +2,7 @@
 import { isUtf8 } from "node:buffer";
 import type { IncomingHttpHeaders } from "node:http";
 import { ExactNumber, isJsonObject, type Json, type JsonObject, readNumber } from "../../base/json/value.ts";
-import { claimedVersion, VERSION_HEADER } from "./protocol.ts";
+import { claimedVersion, VERSION_HEADER } from "../mcp/protocol.ts";
 
 /** An argument that its tool's schema marks with `x-mcp-header`. */
 export interface MirroredArgument {

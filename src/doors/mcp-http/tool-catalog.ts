@@ -1,7 +1,7 @@
 import { isJsonObject, type Json, type JsonObject } from "../../base/json/value.ts";
-import { readReply } from "../mcp/server-message.ts";
+import { envelopeOf } from "../mcp/protocol.ts";
+import { resultIn } from "../mcp/server-message.ts";
 import type { MirroredArgument } from "./mirror.ts";
-import { CAPABILITIES_KEY, CLIENT_KEY, metaOf, VERSION_KEY } from "./protocol.ts";
 
 const MARK = "x-mcp-header";
 const TOKEN = /^[\w!#$%&'*+.^`|~-]+$/;
@@ -42,7 +42,7 @@ export class ToolCatalog {
   async mirroredBy(call: JsonObject, fresh = false): Promise<MirroredArgument[]> {
     const name = call.name as string;
     if (fresh || !this.tools.has(name)) {
-      this.refreshing ??= this.refresh(metaOf(call)).finally(() => {
+      this.refreshing ??= this.refresh(envelopeOf(call)).finally(() => {
         this.refreshing = undefined;
       });
       await this.refreshing;
@@ -50,13 +50,12 @@ export class ToolCatalog {
     return this.tools.get(name) ?? [];
   }
 
-  private async refresh(meta: JsonObject): Promise<void> {
-    const _meta = Object.fromEntries([VERSION_KEY, CAPABILITIES_KEY, CLIENT_KEY].map((key) => [key, meta[key]]));
+  private async refresh(envelope: JsonObject): Promise<void> {
     const signal = AbortSignal.timeout(LIST_TIMEOUT);
     let cursor: Json | undefined;
     for (let page = 0; page < MAX_PAGES && !signal.aborted; page++) {
-      const reply = await this.list({ _meta, cursor }, signal);
-      const result = reply && readReply(reply.toString())?.result;
+      const reply = await this.list({ ...envelope, cursor }, signal);
+      const result = reply && resultIn(reply);
       this.note(result);
       cursor = result?.nextCursor;
       if (typeof cursor !== "string") return;

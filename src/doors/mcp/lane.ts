@@ -1,6 +1,7 @@
 /** A place in a lane. Its bytes are `undefined` until they are known, and `null` if there are none or they have left. */
 export interface Place {
   bytes: Buffer | null | undefined;
+  onFirst?: (() => void) | undefined;
 }
 
 /** Keeps one direction's messages in their order while some of them wait for the gate. */
@@ -18,10 +19,18 @@ export class Lane {
     this.fill(this.reserve(), bytes);
   }
 
+  /** Goes ahead of every message that still waits for the gate, and of all that are behind one. */
+  overtake(bytes: Buffer): void {
+    const place = { bytes };
+    const blocked = this.places.findIndex((other) => other.bytes === undefined);
+    this.places.splice(blocked < 0 ? this.places.length : blocked, 0, place);
+    this.fill(place, bytes);
+  }
+
   /** Delivers at once if nothing is waiting. */
   sendAll(lines: Buffer[]): void {
-    if (this.clear) this.deliver(lines);
-    else for (const bytes of lines) this.send(bytes);
+    if (this.congested) for (const bytes of lines) this.send(bytes);
+    else if (lines.length > 0) this.deliver(lines);
   }
 
   reserve(): Place {
@@ -38,12 +47,20 @@ export class Lane {
     void Promise.resolve().then(this.flush);
   }
 
-  get clear(): boolean {
-    return this.places.length === 0;
+  /** Resolves when all that was ahead of an empty place has left. */
+  reached(place: Place): Promise<void> {
+    if (this.places[0] === place) return Promise.resolve();
+    return new Promise((resolve) => {
+      place.onFirst = resolve;
+    });
   }
 
-  cleared(): Promise<void> {
-    return this.clear ? Promise.resolve() : new Promise((resolve) => this.onClear.push(resolve));
+  get congested(): boolean {
+    return this.places.length > 0;
+  }
+
+  decongested(): Promise<void> {
+    return !this.congested ? Promise.resolve() : new Promise((resolve) => this.onClear.push(resolve));
   }
 
   private readonly flush = (): void => {
@@ -51,6 +68,7 @@ export class Lane {
     const lines: Buffer[] = [];
     let count = 0;
     for (const place of this.places) {
+      place.onFirst?.();
       if (place.bytes === undefined) break;
       if (place.bytes) lines.push(place.bytes);
       place.bytes = null;
@@ -58,6 +76,6 @@ export class Lane {
     }
     this.places.splice(0, count);
     if (lines.length > 0) this.deliver(lines);
-    if (this.clear && this.onClear.length > 0) for (const resolve of this.onClear.splice(0)) resolve();
+    if (!this.congested && this.onClear.length > 0) for (const resolve of this.onClear.splice(0)) resolve();
   };
 }

@@ -18,13 +18,14 @@ export class ClientRoots {
     this.followed = followed;
   }
 
-  /** Takes any answer of the client's, and ignores those that hold no roots. */
-  note(answer: Json | undefined): void {
-    if (!isJsonObject(answer) || !Array.isArray(answer.roots)) return;
+  /** Takes any answer of the client's, and says whether it held roots. */
+  note(answer: Json | undefined): boolean {
+    if (!isJsonObject(answer) || !Array.isArray(answer.roots)) return false;
     const folders = answer.roots.flatMap(folderOf);
     // A server keeps its earlier folders when it can use none of the new ones.
     if (this.followed) this.first = folders[0] ?? this.first;
     else if (folders.length > 0) this.all = [...new Set([...(this.all ?? []), ...folders])];
+    return true;
   }
 
   applyTo(call: Call): void {

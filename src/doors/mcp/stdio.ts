@@ -38,7 +38,12 @@ export async function runStdioProxy({ gate, server, connect, followRoots }: Prox
   });
   const upstream = stop.aborted
     ? undefined
-    : connect({ take: (lines) => relay.fromServer(lines), queue: relay, input: fromClient });
+    : connect({
+        take: (lines, origin) => relay.fromServer(lines, origin),
+        renewed: () => relay.serverRenewed(),
+        queue: relay.serverQueue,
+        input: fromClient,
+      });
   gate.onChange(() => relay.offersChanged());
 
   const onStop = () => {

@@ -1,48 +1,53 @@
-import { childSpans, type Span } from "../../base/json/scan.ts";
-import { isJsonObject, type JsonObject } from "../../base/json/value.ts";
+import { writeJson } from "../../base/json/write.ts";
 import type { RunGate } from "../../gate/run-gate.ts";
 import type { Id } from "./ids.ts";
+import type { KnownTools, Listing } from "./known-tools.ts";
+import { isTool, pageIn } from "./list-reply.ts";
+import { SUBSCRIPTION_KEY } from "./protocol.ts";
+import { RawMessage, toSource } from "./raw-message.ts";
 import { line } from "./replies.ts";
 
-/** Hides the tools that can never be allowed, and tells the client when that set changes. The gate is on the call. */
+export const LIST_CHANGED = "notifications/tools/list_changed";
+
+/**
+ * The list as the client gets it: without the tools that can never be allowed, and without text that the operator has
+ * yet to accept. It tells the client when that changes. The gate is on the call.
+ */
 export class ToolList {
   private readonly gate: RunGate;
   private readonly server: string | undefined;
+  private readonly known: KnownTools;
   private readonly send: (line: Buffer) => void;
   private readonly offered = new Map<string, boolean>();
   /** Where the client takes news of changes: `undefined` is the connection itself, and an id is a subscription. */
   readonly audiences = new Set<Id | undefined>();
 
-  constructor(gate: RunGate, server: string | undefined, send: (line: Buffer) => void) {
+  constructor(gate: RunGate, server: string | undefined, known: KnownTools, send: (line: Buffer) => void) {
     this.gate = gate;
     this.server = server;
+    this.known = known;
     this.send = send;
   }
 
-  /** The reply without its hidden tools. Those that stay keep their bytes. */
-  async filter(reply: Buffer, result: JsonObject | undefined): Promise<Buffer> {
-    if (!Array.isArray(result?.tools)) return reply;
-    const names = result.tools.map((tool) => (isJsonObject(tool) && typeof tool.name === "string" ? tool.name : ""));
-    const offers = await this.learn(names);
-    if (offers.every(Boolean)) return reply;
+  /** A plain reply, fit for the client. Tools that stay as they are keep their bytes. */
+  async filter(reply: Buffer, listing: Listing | undefined): Promise<Buffer> {
+    const page = pageIn(reply.toString());
+    if (!page) return reply;
+    const shown = await this.known.take(page, listing);
+    const offers = await this.learn(page.entries.map((entry) => (isTool(entry) ? entry.name : "")));
+    if (offers.every(Boolean) && !shown.some(Boolean)) return reply;
 
-    // Latin-1 maps bytes to characters one to one, so even bytes that are not UTF-8 come through.
-    const text = reply.toString("latin1");
-    const last = (spans: Span[], name: string) => spans.findLast(({ key }) => key === name);
-    const members = childSpans(text, last(childSpans(text), "result")?.start);
-    const list = last(members, "tools");
-    const kept = childSpans(text, list?.start).filter((_, index) => offers[index]);
-    const edits = new Map([
-      [list, `[${kept.map(({ start, end }) => text.slice(start, end)).join(",")}]`],
-      // The list now depends on this run's policy, which can change at any time.
-      [last(members, "cacheScope"), '"private"'],
-      [last(members, "ttlMs"), "0"],
-    ]);
-    const edited = members.reduceRight(
-      (whole, span) => (edits.has(span) ? whole.slice(0, span.start) + edits.get(span) + whole.slice(span.end) : whole),
-      text,
+    const message = new RawMessage(reply);
+    const kept = message
+      .items(["result", "tools"])
+      .map((source, index) => (shown[index] ? toSource(writeJson(shown[index])) : source))
+      .filter((_, index) => offers[index]);
+    return message.with(
+      [["result", "tools"], `[${kept.join(",")}]`],
+      // The list now depends on this run's policy and on pins, which can change at any time.
+      [["result", "cacheScope"], '"private"'],
+      [["result", "ttlMs"], "0"],
     );
-    return Buffer.from(edited, "latin1");
   }
 
   private async learn(names: string[]): Promise<boolean[]> {
@@ -55,10 +60,10 @@ export class ToolList {
     if (this.audiences.size === 0 || this.offered.size === 0) return;
     const before = [...this.offered.values()];
     const after = await this.learn([...this.offered.keys()]);
-    if (after.every((offer, index) => offer === before[index])) return;
+    if (!(await this.known.review()) && after.every((offer, index) => offer === before[index])) return;
     for (const id of this.audiences) {
-      const params = id === undefined ? undefined : { _meta: { "io.modelcontextprotocol/subscriptionId": id } };
-      this.send(line({ method: "notifications/tools/list_changed", params }));
+      const params = id === undefined ? undefined : { _meta: { [SUBSCRIPTION_KEY]: id } };
+      this.send(line({ method: LIST_CHANGED, params }));
     }
   }
 }

@@ -2,7 +2,7 @@ import { type Exit, type StopOptions, startTree } from "../process/tree.ts";
 import type { Id } from "./ids.ts";
 import type { Line } from "./lines.ts";
 import { type Feed, Intake, type Queue, writer } from "./pipes.ts";
-import { MAX_SERVER_MESSAGE } from "./relay.ts";
+import { MAX_SERVER_MESSAGE } from "./server-output.ts";
 
 /** With the watcher's interval, this stays within the 250 ms that `kill` promises. */
 export const ON_KILL: StopOptions = { patience: 20, grace: 50 };
@@ -30,6 +30,8 @@ export interface Downstream {
   readonly queue: Queue;
   /** To be paused while the server is not keeping up. */
   readonly input: Feed;
+  /** The server has had to be opened anew. */
+  renewed(): void;
   interrupted?: ((interruption: Interruption) => void) | undefined;
 }
 
@@ -37,6 +39,8 @@ export interface Downstream {
 export interface Origin {
   request: Id;
   status?: number;
+  /** The message is the error for a request that the server never took. */
+  unreachable?: boolean;
 }
 
 /** A server has closed a request's stream, to be taken up again after `wait` milliseconds or on `resume`. */

@@ -1,4 +1,4 @@
-import { PassThrough, type Readable } from "node:stream";
+import { Readable } from "node:stream";
 import { finished } from "node:stream/promises";
 import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
 
@@ -9,25 +9,27 @@ const LAST_OUTPUT_MS = 50;
  * end while some process out of our reach held the pipe.
  */
 export class Output {
-  readonly stream = new PassThrough();
+  readonly stream = new Readable({ read: () => void this.#pipe.resume() });
   readonly #pipe: Readable;
   readonly #pipeEnded: Promise<void>;
+  #finishing = false;
 
   constructor(pipe: Readable) {
     this.#pipe = pipe;
     this.#pipeEnded = settled(pipe);
-    pipe.pipe(this.stream);
+    pipe.on("data", (chunk) => this.stream.push(chunk) || this.#finishing || pipe.pause());
+    pipe.on("end", () => this.stream.push(null));
   }
 
   /** Call once the writers are dead. Resolves when the stream's reader, if it has one, has seen everything. */
   async finish(): Promise<void> {
     // What is left fits in the pipe's buffer, so take it all, however slow the reader is.
-    this.#pipe.unpipe(this.stream);
-    this.#pipe.on("data", (chunk) => this.stream.write(chunk)).resume();
+    this.#finishing = true;
+    this.#pipe.resume();
     // The extra turn lets the pipe be read even if the event loop was busy for the whole wait.
     await Promise.race([this.#pipeEnded, sleep(LAST_OUTPUT_MS).then(() => nextTurn())]);
-    this.#pipe.destroy();
-    this.stream.end();
+    this.#pipe.removeAllListeners("data").destroy();
+    this.stream.push(null);
     if (this.stream.readableFlowing !== null) await settled(this.stream);
   }
 }

@@ -116,7 +116,7 @@ describe("replies", () => {
       early: (response) => answer(response, { id: null, error: { code: -32000, message: "No session" } }, 400),
     };
     const server = await serve(({ body }, response) => failures[body.params.name](response));
-    const client = spawnProxy(createSite(POLICY), ["--url", `${server.url}?key=hush`]);
+    const client = spawnProxy(createSite({ ...POLICY, pins: "off" }), ["--url", `${server.url}?key=hush`]);
     const why = async (name) => (await client.call(name)).error.message;
     expect(await why("reset")).toMatch(/broke.*may have run/);
     expect(await why("page")).toMatch(/HTTP 500/);

@@ -1,10 +1,11 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: this is the syntax of --header
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { RawMessage } from "../../../src/doors/mcp/raw-message.ts";
+import { asLine } from "../../../src/doors/mcp-http/line-body.ts";
 import { Backlog } from "../../../src/doors/mcp-http/listen/backlog.ts";
 import { httpProxy } from "../../../src/doors/mcp-http/listen/proxy.ts";
 import { headersOf, mismatch } from "../../../src/doors/mcp-http/mirror.ts";
-import { asLine, RawMessage } from "../../../src/doors/mcp-http/raw-message.ts";
 import { readHeaders, readServerUrl } from "../../../src/doors/mcp-http/remote/target.ts";
 import { mirroredArguments } from "../../../src/doors/mcp-http/tool-catalog.ts";
 

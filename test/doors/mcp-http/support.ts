@@ -13,7 +13,7 @@ import { createParser } from "eventsource-parser";
 import { onTestFinished } from "vitest";
 import { lineClient } from "../../support/mcp.ts";
 import { CLI, until } from "../../support/site.ts";
-import { createServer } from "./tools.mjs";
+import { KITS } from "./kits.mjs";
 
 export const POLICY = { tools: { "*": "allow", pay: "ask", drop_table: "deny" } };
 export const MODERN = "2026-07-28";
@@ -56,7 +56,8 @@ export async function serve(handle, tls = undefined) {
 }
 
 /** An official server's request handler. The 1.x one has sessions and resumable streams. */
-export function sdkHandler(sdk, folder, sessions = new Map()) {
+export function sdkHandler(sdk, folder, sessions = new Map(), kit = "files") {
+  const createServer = KITS[kit];
   if (sdk === "2.x") {
     const handle = toNodeHandler(createMcpHandler(() => createServer(sdk, folder)));
     return (request, response) => handle(request, response, request.body);
@@ -79,9 +80,9 @@ export function sdkHandler(sdk, folder, sessions = new Map()) {
 }
 
 /** The proxy's arguments for an official server of this kind. */
-export async function upstreamArgs(kind, sdk, folder) {
-  if (kind === "http") return ["--url", (await serve(sdkHandler(sdk, folder))).url];
-  return ["--", process.execPath, join(import.meta.dirname, "stdio-server.mjs"), sdk, folder];
+export async function upstreamArgs(kind, sdk, folder, kit = "files") {
+  if (kind === "http") return ["--url", (await serve(sdkHandler(sdk, folder, new Map(), kit))).url];
+  return ["--", process.execPath, join(import.meta.dirname, "stdio-server.mjs"), sdk, folder, kit];
 }
 
 export const proxyEntry = (site, args, env = {}) => ({

@@ -103,7 +103,7 @@ test("a call that is cancelled while it waits behind another never reaches the s
   const reports = [];
   const forwarded = [];
   const gate = {
-    onChange() {},
+    handling: () => ({ pins: false }),
     admit: () => new Promise((resolve) => verdicts.push(resolve)),
     report: (_admission, outcome) => reports.push(outcome),
   };

@@ -21,7 +21,8 @@ describe("a script that pipes in its requests", () => {
 
   test("gets them from a server that is slow to start", async () => {
     const site = createSite(POLICY);
-    const slow = node(`setTimeout(() => console.log('{"id":1,"result":{}}'), 3300)`);
+    const answer = "(line) => console.log(JSON.stringify({ id: JSON.parse(line).id, result: {} }))";
+    const slow = node(`setTimeout(() => readline.createInterface(process.stdin).on("line", ${answer}), 3300)`);
     expect(jsonLines((await pipeThrough(site, slow, callLine(1, "read"))).stdout)).toEqual([{ id: 1, result: {} }]);
   });
 

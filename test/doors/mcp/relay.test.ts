@@ -8,7 +8,7 @@ const PING = lineOf({ id: "r1", method: "ping" });
 
 describe("what the policy does not govern", () => {
   test("reaches the server as the bytes that came, in order", async () => {
-    const client = startProxy(createSite(POLICY));
+    const client = startProxy(createSite({ ...POLICY, pins: "off" }));
     const sent = [
       '{"jsonrpc":"2.0","id":1234567890123456789,"method":"tools/call","params":{"name":"read","arguments":{"order":1234567890123456789,"n":1.0e2}}}\n',
       '{"jsonrpc":"2.0","id":1234567890123456788,"method":"tools/call","params":{"name":"read"}}\n',

@@ -1,7 +1,7 @@
 import type { IncomingMessage, OutgoingHttpHeaders, ServerResponse } from "node:http";
 import { EventStream } from "../../http/event-stream.ts";
 import { HttpError, sendJson } from "../../http/reply.ts";
-import { asBody } from "../raw-message.ts";
+import { asBody } from "../line-body.ts";
 
 /** The response to one HTTP request: plain JSON if the reply is all that there is to say, and otherwise a stream. */
 export class Answer {

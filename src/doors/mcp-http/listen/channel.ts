@@ -2,12 +2,12 @@ import type { Decision } from "../../../base/decision.ts";
 import { HttpError } from "../../http/reply.ts";
 import type { ClientMessage } from "../../mcp/client-message.ts";
 import { describeExit, warn, warnOfHold } from "../../mcp/notices.ts";
+import { RawMessage } from "../../mcp/raw-message.ts";
 import { Relay } from "../../mcp/relay.ts";
 import { line } from "../../mcp/replies.ts";
 import type { ProxyParts } from "../../mcp/stdio.ts";
 import { type Interruption, ON_KILL, type Origin, type Upstream } from "../../mcp/upstream.ts";
 import type { StopOptions } from "../../process/tree.ts";
-import { RawMessage } from "../raw-message.ts";
 import { Valve } from "../valve.ts";
 
 export interface ChannelEvents {
@@ -68,8 +68,7 @@ export class Channel {
   private closing = false;
 
   constructor({ gate, server, connect, stop }: ChannelOptions, events: ChannelEvents) {
-    // The relay hands on the very buffers that it is given.
-    const origins = new WeakMap<object, Origin>();
+    const origins = new WeakMap<object, Origin | undefined>();
     this.relay = new Relay({
       gate,
       server,
@@ -78,16 +77,18 @@ export class Channel {
         for (const bytes of lines) events.deliver(new RawMessage(bytes), origins.get(bytes));
       },
       onHold: warnOfHold,
+      onRewrite: (from, to) => void origins.set(to, origins.get(from)),
     });
     if (stop.aborted) this.relay.stop(stop.reason);
     else {
       this.upstream = connect({
         input: this.input,
-        queue: this.relay,
+        queue: this.relay.serverQueue,
+        renewed: () => this.relay.serverRenewed(),
         interrupted: events.interrupted,
         take: (lines, origin) => {
           if (origin) for (const bytes of lines) origins.set(bytes, origin);
-          this.relay.fromServer(lines);
+          this.relay.fromServer(lines, origin);
         },
       });
     }

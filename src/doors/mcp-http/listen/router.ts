@@ -1,4 +1,5 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
+import { messageOf } from "../../../base/errors.ts";
 import type { RunGate } from "../../../gate/run-gate.ts";
 import { mediaType, readBody } from "../../http/body.ts";
 import { HttpError } from "../../http/reply.ts";
@@ -8,9 +9,10 @@ import {
   readClientMessage,
   type Unreadable,
 } from "../../mcp/client-message.ts";
+import { warn } from "../../mcp/notices.ts";
+import { claimedVersion, MODERN_VERSION, SESSION_HEADER, VERSION_HEADER } from "../../mcp/protocol.ts";
 import { ERRORS, errorReply } from "../../mcp/replies.ts";
-import { claimedVersion, MODERN_VERSION, SESSION_HEADER, VERSION_HEADER } from "../protocol.ts";
-import { asLine } from "../raw-message.ts";
+import { asLine } from "../line-body.ts";
 import { Answer } from "./answer.ts";
 import type { Channels } from "./channel.ts";
 import type { Session } from "./session.ts";
@@ -36,7 +38,10 @@ export class Router {
 
   constructor(gate: RunGate, channels: Channels, limits: SessionLimits) {
     this.gate = gate;
-    this.sessions = new Sessions(channels, limits);
+    this.sessions = new Sessions(channels, limits, () => {
+      // Stateless clients never say that they have left, so their conversation lasts as long as the proxy.
+      if (!this.stateless.hasServed) gate.reconnect().catch((error) => warn(messageOf(error)));
+    });
     this.stateless = new StatelessServer(channels);
   }
 

@@ -15,9 +15,12 @@ const LEAST_IDLE_TO_EVICT = 5000;
 export class Sessions {
   private readonly channels: Channels;
   private readonly limits: SessionLimits;
+  private readonly onEmpty: () => void;
   private readonly all = new Map<string, Session>();
 
-  constructor(channels: Channels, limits: SessionLimits) {
+  /** `onEmpty` is told when the last client has left, which a server that crashes does not count as. */
+  constructor(channels: Channels, limits: SessionLimits, onEmpty: () => void) {
+    this.onEmpty = onEmpty;
     this.channels = channels;
     this.limits = limits;
     setInterval(() => this.sweep(), Math.min(limits.idle / 2, 60_000)).unref();
@@ -39,6 +42,7 @@ export class Sessions {
   end(session: Session, why: string): void {
     this.all.delete(session.id);
     void session.channel.close(why);
+    if (this.all.size === 0) this.onEmpty();
   }
 
   private makeRoom(): void {

@@ -2,10 +2,6 @@ import { randomUUID } from "node:crypto";
 import type { IncomingHttpHeaders } from "node:http";
 import { isJsonObject, type JsonObject } from "../../../base/json/value.ts";
 import type { ClientMessage } from "../../mcp/client-message.ts";
-import { ERRORS, errorReply, line } from "../../mcp/replies.ts";
-import { readReply } from "../../mcp/server-message.ts";
-import type { Origin } from "../../mcp/upstream.ts";
-import { argumentMirror, mismatch, requestMirror } from "../mirror.ts";
 import {
   CAPABILITIES_KEY,
   claimedVersion,
@@ -17,8 +13,12 @@ import {
   SUBSCRIPTION_KEY,
   UNSUPPORTED_VERSION,
   VERSION_KEY,
-} from "../protocol.ts";
-import { RawMessage } from "../raw-message.ts";
+} from "../../mcp/protocol.ts";
+import { RawMessage } from "../../mcp/raw-message.ts";
+import { ERRORS, errorReply, line } from "../../mcp/replies.ts";
+import { resultIn } from "../../mcp/server-message.ts";
+import type { Origin } from "../../mcp/upstream.ts";
+import { argumentMirror, mismatch, requestMirror } from "../mirror.ts";
 import { ToolCatalog } from "../tool-catalog.ts";
 import type { Answer } from "./answer.ts";
 import type { Channel, Channels } from "./channel.ts";
@@ -49,11 +49,11 @@ type Recipient = (message: RawMessage, origin: Origin | undefined) => void;
  * place of its id and progress token. What comes down reaches the request whose alias it bears, or nobody.
  */
 export class StatelessServer {
+  hasServed = false;
   private readonly channels: Channels;
   private readonly catalog = new ToolCatalog((params, signal) => this.listTools(params, signal));
   private readonly recipients = new Map<unknown, Recipient>();
   private current: Channel | undefined;
-  private hasServed = false;
 
   constructor(channels: Channels) {
     this.channels = channels;
@@ -133,7 +133,7 @@ export class StatelessServer {
   }
 
   private learn(method: string | undefined, reply: RawMessage, channel: Channel): void {
-    if (method === "tools/list") this.catalog.note(readReply(reply.line.toString())?.result);
+    if (method === "tools/list") this.catalog.note(resultIn(reply.line));
     this.hasServed ||= reply.has(["result"]);
     // Only a probe started this copy of a legacy server, and it may hold a lock that the session's copy needs.
     if (method === "server/discover" && !this.hasServed && this.recipients.size === 0)

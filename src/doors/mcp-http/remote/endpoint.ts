@@ -1,7 +1,7 @@
 import http, { type IncomingMessage, type OutgoingHttpHeaders } from "node:http";
 import https from "node:https";
 import { messageOf } from "../../../base/errors.ts";
-import type { RawMessage } from "../raw-message.ts";
+import type { RawMessage } from "../../mcp/raw-message.ts";
 import { Login } from "./login.ts";
 
 const MAX_REDIRECTS = 5;
@@ -23,6 +23,9 @@ export class RemoteError extends Error {
     this.reply = reply;
   }
 }
+
+/** The server could not be reached, or would not let the proxy in, so no other request would fare better. */
+export class Unreachable extends RemoteError {}
 
 export interface Sending {
   method: "POST" | "GET" | "DELETE";
@@ -63,7 +66,8 @@ export class Endpoint {
       return response;
     response.resume();
     const advice = (/\bbearer\b/i.test(challenge) && this.login?.advice(challenge)) || "Check the proxy's --header.";
-    throw new RemoteError(`${this.origin} wants other credentials (HTTP ${response.statusCode}). ${advice}`);
+    const Failure = response.statusCode === 401 ? Unreachable : RemoteError;
+    throw new Failure(`${this.origin} wants other credentials (HTTP ${response.statusCode}). ${advice}`);
   }
 
   private async follow(sending: Sending, token: string | undefined): Promise<IncomingMessage> {
@@ -112,7 +116,7 @@ export class Endpoint {
         const message = connected
           ? `The connection to ${this.origin} broke (${why}). The request may have run.`
           : `Could not connect to ${this.origin} (${why}). The request was not sent.`;
-        reject(new RemoteError(message));
+        reject(connected ? new RemoteError(message) : new Unreachable(message));
       });
       request.end(body);
     });

@@ -1,7 +1,7 @@
 import type { IncomingMessage } from "node:http";
 import { writeJson } from "../../../base/json/write.ts";
 import { type Id, keyOf } from "../../mcp/ids.ts";
-import { RawMessage } from "../raw-message.ts";
+import { RawMessage } from "../../mcp/raw-message.ts";
 import { Valve } from "../valve.ts";
 import { RemoteError } from "./endpoint.ts";
 import { type Cursor, type Reader, readMessages } from "./responses.ts";

@@ -2,8 +2,9 @@ import type { IncomingMessage } from "node:http";
 import { createParser } from "eventsource-parser";
 import { mediaType, readBody } from "../../http/body.ts";
 import { HttpError } from "../../http/reply.ts";
-import { MAX_SERVER_MESSAGE } from "../../mcp/relay.ts";
-import { asLine, RawMessage } from "../raw-message.ts";
+import { RawMessage } from "../../mcp/raw-message.ts";
+import { MAX_SERVER_MESSAGE } from "../../mcp/server-output.ts";
+import { asLine } from "../line-body.ts";
 import type { Valve } from "../valve.ts";
 import { RemoteError } from "./endpoint.ts";
 

@@ -4,13 +4,13 @@ import { messageOf } from "../../../base/errors.ts";
 import { type ClientMessage, readClientMessage } from "../../mcp/client-message.ts";
 import { type Id, type IdKey, isId, keyOf } from "../../mcp/ids.ts";
 import { warn } from "../../mcp/notices.ts";
+import { claimedVersion } from "../../mcp/protocol.ts";
+import type { RawMessage } from "../../mcp/raw-message.ts";
 import { ERRORS, errorReply } from "../../mcp/replies.ts";
 import type { Downstream, Upstream } from "../../mcp/upstream.ts";
 import type { Exit, StopOptions } from "../../process/tree.ts";
-import { claimedVersion } from "../protocol.ts";
-import type { RawMessage } from "../raw-message.ts";
 import { Valve } from "../valve.ts";
-import { type Endpoint, RemoteError } from "./endpoint.ts";
+import { type Endpoint, RemoteError, Unreachable } from "./endpoint.ts";
 import { Exchange } from "./exchange.ts";
 import { SessionClient } from "./session.ts";
 import { StatelessClient } from "./stateless.ts";
@@ -47,6 +47,7 @@ export class RemoteServer implements Upstream {
     this.session = new SessionClient(endpoint, {
       take: (message) => this.takeUnprompted(message),
       interrupted: (interruption) => downstream.interrupted?.(interruption),
+      renewed: downstream.renewed,
       valve: this.output,
     });
     setMaxListeners(0, this.closing.signal);
@@ -111,7 +112,7 @@ export class RemoteServer implements Upstream {
     const own = reply && exchange.own(reply);
     if (!own) warn(messageOf(error));
     const answer = own?.line ?? errorReply(exchange.id, ERRORS.internal, messageOf(error));
-    this.downstream.take([answer], { request: exchange.id, status });
+    this.downstream.take([answer], { request: exchange.id, status, unreachable: error instanceof Unreachable });
   }
 
   private notify(message: ClientMessage): void {

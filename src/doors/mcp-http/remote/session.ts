@@ -3,10 +3,11 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { ClientMessage } from "../../mcp/client-message.ts";
 import type { Id } from "../../mcp/ids.ts";
 import { warn } from "../../mcp/notices.ts";
+import { SESSION_HEADER, VERSION_HEADER } from "../../mcp/protocol.ts";
+import type { RawMessage } from "../../mcp/raw-message.ts";
 import { line } from "../../mcp/replies.ts";
 import type { Interruption } from "../../mcp/upstream.ts";
-import { SESSION_HEADER, VERSION_HEADER } from "../protocol.ts";
-import { asBody, type RawMessage } from "../raw-message.ts";
+import { asBody } from "../line-body.ts";
 import type { Valve } from "../valve.ts";
 import { type Endpoint, RemoteError } from "./endpoint.ts";
 import { Exchange, unanswered } from "./exchange.ts";
@@ -20,6 +21,7 @@ export interface SessionEvents {
   /** A message on the stream that belongs to no request. */
   take(message: RawMessage): void;
   interrupted(interruption: Interruption): void;
+  renewed(): void;
   valve: Valve;
 }
 
@@ -104,6 +106,7 @@ export class SessionClient {
       await this.initialize(this.opening.bytes, exchange);
       await this.confirm(line({ method: "notifications/initialized" }), exchange.signal);
       clearTimeout(timer);
+      this.events.renewed();
       warn(`${this.endpoint.origin} had ended the session, so a new one was started.`);
     }).finally(() => {
       this.renewal = undefined;

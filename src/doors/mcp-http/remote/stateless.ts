@@ -2,11 +2,12 @@ import { randomUUID } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import type { JsonObject } from "../../../base/json/value.ts";
 import { warn } from "../../mcp/notices.ts";
+import { HEADER_MISMATCH } from "../../mcp/protocol.ts";
+import type { RawMessage } from "../../mcp/raw-message.ts";
 import { line } from "../../mcp/replies.ts";
-import { readReply } from "../../mcp/server-message.ts";
+import { resultIn } from "../../mcp/server-message.ts";
+import { asBody } from "../line-body.ts";
 import { argumentMirror, headersOf, requestMirror } from "../mirror.ts";
-import { HEADER_MISMATCH } from "../protocol.ts";
-import { asBody, type RawMessage } from "../raw-message.ts";
 import { ToolCatalog } from "../tool-catalog.ts";
 import { type Endpoint, RemoteError } from "./endpoint.ts";
 import { Exchange, unanswered } from "./exchange.ts";
@@ -45,7 +46,7 @@ export class StatelessClient {
 
   /** Learns from a `tools/list` reply, and gives it without the tools for which no headers can be built. */
   usableTools(reply: RawMessage): Buffer {
-    const valid = this.catalog.note(readReply(reply.line.toString())?.result);
+    const valid = this.catalog.note(resultIn(reply.line));
     if (valid.every(Boolean)) return reply.line;
     const tools = reply.items(["result", "tools"]);
     for (const tool of tools.filter((_, index) => !valid[index])) {

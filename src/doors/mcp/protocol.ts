@@ -1,4 +1,4 @@
-// What the two styles of Streamable HTTP call things. Legacy has sessions; in the modern style each request stands alone.
+// What the two styles of MCP call things. Legacy has sessions; in the modern style each request stands alone.
 import { isJsonObject, type Json, type JsonObject } from "../../base/json/value.ts";
 
 export const SESSION_HEADER = "mcp-session-id";
@@ -8,6 +8,7 @@ export const VERSION_KEY = "io.modelcontextprotocol/protocolVersion";
 export const CAPABILITIES_KEY = "io.modelcontextprotocol/clientCapabilities";
 export const CLIENT_KEY = "io.modelcontextprotocol/clientInfo";
 export const SUBSCRIPTION_KEY = "io.modelcontextprotocol/subscriptionId";
+const ENVELOPE_KEYS = [VERSION_KEY, CAPABILITIES_KEY, CLIENT_KEY];
 
 export const MODERN_VERSION = "2026-07-28";
 
@@ -23,4 +24,11 @@ export function metaOf(params: JsonObject): JsonObject {
 /** The version that a modern message names for itself. A legacy one names none. */
 export function claimedVersion(params: JsonObject): Json | undefined {
   return metaOf(params)[VERSION_KEY];
+}
+
+/** What a request of the proxy's own must repeat of a client's, so that a modern server takes it. */
+export function envelopeOf(params: JsonObject): JsonObject {
+  if (claimedVersion(params) === undefined) return {};
+  const kept = Object.entries(metaOf(params)).filter(([key]) => ENVELOPE_KEYS.includes(key));
+  return { _meta: Object.fromEntries(kept) };
 }

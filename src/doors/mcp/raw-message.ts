@@ -1,28 +1,7 @@
 import { parseJson } from "../../base/json/parse.ts";
 import { childSpans, type Span } from "../../base/json/scan.ts";
 import type { Json } from "../../base/json/value.ts";
-import { type IdKey, isId, keyOf } from "../mcp/ids.ts";
-
-const [TAB, LF, CR] = [0x09, 0x0a, 0x0d];
-
-/**
- * An HTTP body as one line with its newline. Line breaks become tabs, which JSON treats just as it does them: as space
- * between tokens, and as an error inside a string. So the meaning stays, and nothing invalid becomes valid.
- */
-export function asLine(body: Buffer): Buffer {
-  const line = Buffer.allocUnsafe(body.length + 1);
-  body.copy(line);
-  for (const lineBreak of [LF, CR]) {
-    for (let at = body.indexOf(lineBreak); at >= 0; at = body.indexOf(lineBreak, at + 1)) line[at] = TAB;
-  }
-  line[body.length] = LF;
-  return line;
-}
-
-/** A line without its ending. */
-export function asBody(line: Buffer): Buffer {
-  return line.subarray(0, line.at(-2) === CR ? -2 : -1);
-}
+import { type IdKey, isId, keyOf } from "./ids.ts";
 
 export type Path = readonly string[];
 
@@ -110,4 +89,9 @@ export class RawMessage {
     }
     return members;
   }
+}
+
+/** JSON text in the form that `with` takes. */
+export function toSource(json: string): string {
+  return Buffer.from(json).toString("latin1");
 }
