@@ -5,11 +5,11 @@ import { addGateFlags } from "../gate-flags.ts";
 import { duration, jsonOption, policyOption, port, reasonOption } from "../options.ts";
 import { lazy } from "./lazy.ts";
 
-const THROUGH_A_SIDECAR = new Set(
-  "proxy hook supervise watch pending approve reject revoke status pause resume clip kill restart log verify checkpoint incident prune outcomes reconcile".split(
-    " ",
-  ),
-);
+const THROUGH_A_SIDECAR = new Set([
+  ...["proxy", "hook", "supervise", "learn", "replay", "always"],
+  ...["watch", "pending", "approve", "reject", "revoke", "status", "pause", "resume", "clip", "kill", "restart"],
+  ...["log", "verify", "checkpoint", "incident", "prune", "outcomes", "reconcile"],
+]);
 
 const MAX_CAPACITY = 100_000;
 const LONGEST_DRAIN = 3_600_000;

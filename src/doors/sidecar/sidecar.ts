@@ -158,7 +158,7 @@ export class Sidecar {
 
   private readonly turn = (): Promise<Arrival> => {
     this.currentTurn ??= new Promise((resolve) => {
-      const arrival = { at: this.setting.desk.keeper.ledger.clock() };
+      const arrival = { at: Date.now() };
       setImmediate(() => {
         this.currentTurn = undefined;
         resolve(arrival);
