@@ -2,7 +2,8 @@ import { readdirSync, readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { policyOf } from "../support/policy.ts";
 
-const SECTION = /^(?:version|extends|tools|paths|network|secrets|shell|budgets|run|approvals|examples):/m;
+const SECTION =
+  /^(?:version|extends|tools|paths|network|secrets|pins|results|flows|shell|budgets|run|approvals|examples):/m;
 
 const policies = readdirSync("docs")
   .filter((name) => name.endsWith(".md"))

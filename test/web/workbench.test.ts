@@ -88,6 +88,17 @@ budgets: { daily: { limit: 100, per: day } }
   expect(requests).toEqual([]);
 });
 
+test("it shows a call's labels, each with the entry that gave it", async () => {
+  const page = await newPage();
+  await page.goto(pathToFileURL(join(WEB, "index.html")).href);
+  await page.getByRole("button", { name: "Labels" }).click();
+  await soon(() => page.locator(".reason .code").allTextContents()).toEqual(["untrusted", "outbound", "private"]);
+  expect(await page.locator(".reason", { hasText: "takes private" }).getByRole("button").textContent()).toBe(
+    "gatelatch.yaml:5",
+  );
+  expect(await seriousFindings(page)).toEqual([]);
+});
+
 test("opened as a file, it shows violations at their fields and errors at their lines", async () => {
   const page = await newPage();
   await page.goto(pathToFileURL(join(WEB, "index.html")).href);

@@ -4,6 +4,7 @@ import { GatelatchError } from "../../base/errors.ts";
 import type { DiskFacts, DiskNeeds } from "../../engine/paths/facts.ts";
 import type { Settlement } from "../../ledger/admission.ts";
 import { sha256 } from "../../ledger/chain.ts";
+import { AS_LAST_TOLD } from "../../ledger/pins.ts";
 import { dryRun } from "../dry-run.ts";
 import type { LocalAdmitOptions } from "../local-gate.ts";
 import type { Admission } from "../run-gate.ts";
@@ -58,7 +59,7 @@ export async function admitFor(
   caller: Caller,
   target: Target,
   call: Call,
-  { disk: facts, isPresent, wait, listed = "", ...options }: Visit,
+  { disk: facts, isPresent, wait, listed = AS_LAST_TOLD, ...options }: Visit,
 ): Promise<ServedDecision | DiskWanted> {
   const gate = desk.openGate(caller, target) ?? (await desk.gate(caller, target));
   const disk = facts && new CallerDisk(facts);

@@ -36,7 +36,7 @@ export function Results({ trial: { results, problems } }: { trial: Trial }) {
   return <>{results.map(drawResult)}</>;
 }
 
-function drawResult({ line, call, decision, reasons }: Result) {
+function drawResult({ line, call, decision, reasons, bearings }: Result) {
   return (
     <div class="result">
       <p class="result-head">
@@ -47,7 +47,10 @@ function drawResult({ line, call, decision, reasons }: Result) {
         </span>
         {decision.retry && <span class="muted push">{RETRY[decision.retry]}</span>}
       </p>
-      <ul>{reasons.map(drawReason)}</ul>
+      <ul>
+        {reasons.map(drawReason)}
+        {bearings.map(drawBearing)}
+      </ul>
       <details>
         <summary>As JSON</summary>
         <pre class="decision-json">
@@ -66,16 +69,34 @@ function drawReason({ code, field, message, rule, tone, callLine, policyLine }: 
           <Text>{field}</Text>
         </button>
         <span class="code">{code}</span>
-        {policyLine ? (
-          <button type="button" class="link push" onClick={() => showLine("policy", policyLine)}>
-            {rule}
-          </button>
-        ) : (
-          <span class="muted push">{rule}</span>
-        )}
+        {drawRule(rule, policyLine)}
       </p>
       <Message>{message}</Message>
     </li>
+  );
+}
+
+function drawBearing({ name, field, message, rule, policyLine }: Result["bearings"][number]) {
+  return (
+    <li class="reason plain">
+      <p class="reason-head">
+        <span class="mono">
+          <Text>{field}</Text>
+        </span>
+        <span class="code">{name}</span>
+        {drawRule(rule, policyLine)}
+      </p>
+      <Message>{message}</Message>
+    </li>
+  );
+}
+
+function drawRule(rule: string, policyLine: number | undefined) {
+  if (!policyLine) return <span class="muted push">{rule}</span>;
+  return (
+    <button type="button" class="link push" onClick={() => showLine("policy", policyLine)}>
+      {rule}
+    </button>
   );
 }
 

@@ -6,6 +6,7 @@ import {
   compilePolicy,
   type Disk,
   inspect,
+  type Judgement,
   memoryDisk,
   type Policy,
   PolicyError,
@@ -16,6 +17,7 @@ import { lintShell } from "../../engine/shell/lint.ts";
 import { overspending } from "../../ledger/budgets.ts";
 import { lintHosts } from "../../policy/lint/hosts.ts";
 import { lintTools } from "../../policy/lint/tools.ts";
+import { type Bearing, bearingsOf } from "./bearings.ts";
 import { readDisk, readHosts } from "./facts.ts";
 import { locate, type Note } from "./notes.ts";
 
@@ -43,6 +45,7 @@ export interface Result {
   call: Call | undefined;
   decision: Decision;
   reasons: Reason[];
+  bearings: (Bearing & { policyLine: number | undefined })[];
 }
 
 export interface Trial {
@@ -83,20 +86,20 @@ async function tryPolicy(text: string, folder: string): Promise<{ policy?: Polic
   }
 }
 
-/** As `gatelatch check` finds them: for a fresh run, with no approvals and untouched budgets. */
-function findingsOf(policy: Policy, call: Call, disk: Disk, hosts: Map<string, string[]>): Finding[] {
+/** As `gatelatch check` judges it: for a fresh run, with no approvals and untouched budgets. */
+function judgementOf(policy: Policy, call: Call, disk: Disk, hosts: Map<string, string[]>): Judgement {
   const inspection = inspect(policy, call);
   const { needs } = inspection;
   const state = { kind: "state", path: `${disk.home}/.local/state/gatelatch` } as const;
-  const { findings, charges } = inspection.judge({
+  const judgement = inspection.judge({
     disk: needs.disk && surveyDisk(needs.disk, disk, [state]),
     hosts: needs.hosts && Object.fromEntries(needs.hosts.map((name) => [name, hosts.get(name) ?? []])),
   });
   const observed = policy.data.mode === "observe";
-  return [
-    ...findings,
-    ...charges.flatMap((charge) => overspending(undefined, { ...charge, run: "", observed }, 0) ?? []),
-  ];
+  const overspent = judgement.charges.flatMap(
+    (charge) => overspending(undefined, { ...charge, run: "", observed }, 0) ?? [],
+  );
+  return { ...judgement, findings: [...judgement.findings, ...overspent] };
 }
 
 export async function runTrial(draft: Draft): Promise<Trial> {
@@ -113,7 +116,8 @@ export async function runTrial(draft: Draft): Promise<Trial> {
   const judge = (record: JsonRecord): Result => {
     const read = readCall(record);
     const call = "verdict" in read ? undefined : read;
-    const findings = call ? findingsOf(policy, call, disk, hosts) : [];
+    const judgement = call ? judgementOf(policy, call, disk, hosts) : { findings: [], charges: [] };
+    const { findings } = judgement;
     const decision = "verdict" in read ? read : decide(findings);
     const indent = callLines[record.line - 1]?.indexOf(record.text.split("\n", 1).join()) ?? 0;
     const reasons = decision.violations.map((violation, index): Reason => {
@@ -125,7 +129,8 @@ export async function runTrial(draft: Draft): Promise<Trial> {
       if (policyLine) notes.policy.push({ line: policyLine, tone, label: code, message });
       return { ...violation, tone, callLine, policyLine };
     });
-    return { line: record.line, call, decision, reasons };
+    const bearings = bearingsOf(judgement, policy).map((each) => ({ ...each, policyLine: lineOfRule(each.rule) }));
+    return { line: record.line, call, decision, reasons, bearings };
   };
   return { results: splitRecords(draft.calls).map(judge), problems, notes };
 }

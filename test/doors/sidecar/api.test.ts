@@ -36,8 +36,9 @@ describe("every route", () => {
     const pathsOf = (role) => guarded.filter(({ roles }) => roles.includes(role)).map(({ path }) => path.slice(4));
     const common = ["whoami", "watch", "openapi.json"];
     expect(pathsOf("supervisor")).toEqual(["join", "runs/{name}/heartbeat", ...common]);
-    const calls = ["admit", "check", "requests/{id}/wait", "outcomes", "refusals", "standing", "offers"];
-    expect(pathsOf("workload")).toEqual([...calls, "join", "runs/{name}/children", ...common]);
+    const calls = ["admit", "check", "requests/{id}/wait", "refusals", "tools", "offers", "handling", "mask"];
+    const history = ["outcomes", "conclusions", "connections", "connections/{id}/close", "standing"];
+    expect(pathsOf("workload")).toEqual([...calls, ...history, "join", "runs/{name}/children", ...common]);
   });
 
   test("is in the published document (renew it with `npx vitest run test/doors/sidecar -u`)", async () => {
@@ -71,17 +72,32 @@ describe("every route", () => {
     await post(agent, "/v1/refusals", { tool: "x", problem: "y" });
     await post(agent, "/v1/offers", { tools: ["read"] });
     await post(agent, "/v1/standing", { tool: "read" });
+    await post(agent, "/v1/handling", { tool: "read" });
+    await post(agent, "/v1/mask", { tool: "read", result: "plain" });
+    await post(agent, "/v1/conclusions", { call: "call-1", outcome: "ok" });
+    const connection = "0123456789abcdef";
+    await post(agent, "/v1/connections", { connection, where: { machine: "elsewhere", pid: 1, birth: "" } });
+    await post(agent, "/v1/connections/{id}/close", {}, connection);
+    const tell = (description) => post(agent, "/v1/tools", { server: "s", tools: [{ name: "read", description }] });
+    await tell("Old.");
+    await tell("New.");
+    await post(operator, "/v1/reconcile", { effects: [{ ref: "a" }], tool: "pay", key: "ref" });
     await post(agent, "/v1/join", {});
     await post(agent, "/v1/runs/{name}/children", { name: "helper" });
     await post(supervisor, "/v1/runs/{name}/heartbeat");
-    const [first, second] = [await ask(1), await ask(2), await ask(3)];
+    const [first, second, third] = [await ask(1), await ask(2), await ask(3)];
     await post(agent, "/v1/requests/{id}/wait", { wait: 0 }, first);
     await post(operator, "/v1/requests/{id}/reject", { reason: "No." }, second);
     await post(operator, "/v1/requests/{id}/approve", { for: "1m" }, first);
+    const { digest } = await use(operator, "get", "/v1/requests/{id}/always", third);
     for (const [path, { get }] of Object.entries(document.paths)) {
       if (get && !covered.has(`get ${path}`)) await use(operator, "get", path, "agent");
     }
     await post(operator, "/v1/requests/{id}/revoke", {}, first);
+    await post(operator, "/v1/requests/{id}/always", { digest }, third);
+    const [change] = (await operator.get("/v1/pins/changes")).body.changes;
+    await post(operator, "/v1/pins/{id}/accept", { tool: "read", digest: change.digest }, change.id);
+    await post(operator, "/v1/pins/{id}/forget", {}, change.id);
     await post(operator, "/v1/runs", { name: "other", lease: "1m" });
     for (const verb of ["clip", "unclip"]) await post(operator, `/v1/runs/{name}/${verb}`, { tool: "read" });
     for (const verb of ["pause", "resume", "kill", "restart"]) await post(operator, `/v1/runs/{name}/${verb}`);

@@ -27,4 +27,7 @@ test("the manual's curl and Python do what it says", async () => {
   const { stdout, stderr } = run("python3", python);
   expect(stdout.trim().split("\n")).toEqual(marked(python, "→"));
   expect(stderr.trim().split("\n").slice(-1)).toEqual(marked(python, "✗"));
+  const guarded = block("python", "def post");
+  const whole = run("python3", python.slice(0, python.indexOf("def admit")) + guarded);
+  expect([whole.stderr, ...whole.stdout.trim().split("\n")]).toEqual(["", ...marked(guarded, "→")]);
 });
