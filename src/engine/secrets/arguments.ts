@@ -6,7 +6,7 @@ import { isValueName, kindOfName, LABELS, MAX_NAME, type NameKind } from "./name
 import { KEY_HEADING, MIN_KEY_LINE, readKeyBody } from "./private-keys.ts";
 import { findSensitive, MAX_PLACES, merge, unscanned } from "./scan.ts";
 import type { Allowance, Sensitive } from "./secret.ts";
-import { detectorOf, isGenerated, judgeCredential, WITH_SCHEME } from "./values.ts";
+import { detectorOf, isGenerated, isSignedCursor, judgeCredential, WITH_SCHEME } from "./values.ts";
 
 export interface SensitiveField {
   field: Field;
@@ -92,6 +92,7 @@ function inString(field: Field, value: string, kind: NameKind | undefined, allow
   const { role } = field;
   if (role === "secret") return value === "" ? NONE : [whole(value, "secret", false)];
   const found = findSensitive(value, allowance);
+  if (isSignedCursor(field.name, value)) return found.map((secret) => ({ ...secret, blocks: false }));
   if (!kind) return found;
   if (--allowance.places < 0) return unscanned(value);
   const [, lead = "", scheme, token = ""] = WITH_SCHEME.exec(value) ?? [];

@@ -55,6 +55,7 @@ const LOOKUP_KEY =
 
 export function kindOfName(name: string): NameKind | undefined {
   if (
+    name === "" ||
     name.length > MAX_NAME ||
     !/key|token|secret|pass|pwd|auth|cred|cookie|bearer|jwt|pin|cv|otp|code|card|mnem|seed/i.test(name)
   ) {

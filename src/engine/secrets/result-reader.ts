@@ -4,7 +4,7 @@ import { isValueName, kindOfName, LABELS, MAX_NAME, type NameKind } from "./name
 import { KEY_HEADING, MIN_KEY_LINE, readKeyBody } from "./private-keys.ts";
 import { findCertain, merge } from "./scan.ts";
 import { matchAt, type Secret } from "./secret.ts";
-import { judgeNamed } from "./values.ts";
+import { isSignedCursor, judgeNamed } from "./values.ts";
 import { asWritten, decode, isClean } from "./written.ts";
 
 const NAME_BEFORE = /(?<=([\w$-]{1,96})\\{0,3}["']?[ \t]{0,8}[:=][ \t]{0,8}\\{0,3}["']?(?:Bearer )?)/y;
@@ -49,7 +49,7 @@ export class ResultReader {
   inValue(value: string, name: string, isItem: boolean): Secret[] {
     const label = isItem || isValueName(name) ? this.label : "";
     if (isItem || LABELS.includes(name)) this.label = value.length <= MAX_NAME ? value : "";
-    if (value.length < SHORTEST || this.exempts(label)) return [];
+    if (value.length < SHORTEST || this.exempts(label) || isSignedCursor(name, value)) return [];
     if (this.level < MAX_LEVELS && MAY_BE_JSON.test(value) && isJson(value)) {
       this.level++;
       const inner = this.inJson(value);
@@ -96,7 +96,8 @@ export class ResultReader {
   /** Whether a string is a long text, with no name or neighbour that bears on it, and no secret. */
   private passesOver(written: string, name: string, isItem: boolean): boolean {
     const standsAlone = written.length >= LONG && !isItem && !isValueName(name) && !LABELS.includes(name);
-    return standsAlone && !MAY_BE_JSON.test(written) && !kindOfName(name) && isClean(written);
+    // With no escape there is no decoding to save.
+    return standsAlone && written.includes("\\") && !MAY_BE_JSON.test(written) && !kindOfName(name) && isClean(written);
   }
 
   private inText(value: string, kind: NameKind | undefined, isItem: boolean): Secret[] {

@@ -15,6 +15,14 @@ export function isGenerated(value: string, kind: NameKind, minimum = MIN_GENERAT
   return !isPlaceholder(value) && !isReference(value) && !isPublic(value) && !isLocation(value);
 }
 
+const PAGING = /(?:cursor|(?:page|paging|pagination|next|continuation)[_-]?token)$/i;
+const ENCODED_JSON = /^eyJ[\w.+/=-]*$/;
+
+/** Some services sign the place where the next page begins, which then looks like a JSON Web Token. */
+export function isSignedCursor(name: string, value: string): boolean {
+  return value.startsWith("eyJ") && PAGING.test(name.slice(-32)) && ENCODED_JSON.test(value);
+}
+
 export function detectorOf(kind: NameKind): string {
   return kind === "password" ? "password" : "named-secret";
 }

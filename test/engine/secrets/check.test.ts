@@ -46,6 +46,7 @@ test.each([
   { card_number: new ExactNumber("4000000000000000006") },
   { access_token: "secure_access_token_987654321" },
   { token: madeUp("<h8>-<h4>-<h4>-<h4>-<h12>") },
+  { pageToken: madeUp("eyJ<33>.eyJ<60>.<43>") },
   { cookie: `a=1; sid=${RANDOM}` },
 ])("%o is allowed and masked", async (args) => {
   const { findings, holdsSecret, masked } = await judge(args);

@@ -72,6 +72,7 @@ test.each([
   ["source code", () => readFileSync("src/engine/secrets/assignments.ts", "utf8")],
   ["images", () => Array.from({ length: 200 }, (_, seed) => ({ data: madeUp(`<b${600 + seed * 8}>`, seed + 1) }))],
   ["paging", () => ({ nextPageToken: RANDOM, next_cursor: RANDOM, etag: RANDOM, sha: madeUp("<h40>") })],
+  ["a signed cursor", () => ({ next_cursor: madeUp("eyJ<33>.eyJ<60>.<43>") })],
   ["placeholders", () => ({ password: "hunter2", api_key: "YOUR_API_KEY_GOES_HERE", env: "password=postgres" })],
 ])("%s comes back untouched", (_, make) => {
   const value = { result: make() };
