@@ -1,4 +1,4 @@
-import type { Labelled } from "../base/labels.ts";
+import type { Label, Labelled } from "../base/labels.ts";
 import type { MilestoneData } from "../policy/data.ts";
 import { milestoneId } from "../policy/milestones.ts";
 import type { Check, Subject } from "./check.ts";
@@ -14,9 +14,12 @@ export const checkHistory: Check = (subject) => {
   return undefined;
 };
 
+export function hasLabel({ labels }: Subject, label: Label): boolean {
+  return labels.some((other) => other.label === label);
+}
+
 export function addLabel(subject: Subject, { label, field, rule }: Labelled): void {
-  const { labels } = subject;
-  if (!labels.some((other) => other.label === label)) labels.push({ label, field: fitToKeep(subject, field), rule });
+  if (!hasLabel(subject, label)) subject.labels.push({ label, field: fitToKeep(subject, field), rule });
 }
 
 /** `what` starts the message, and holds nothing that the agent sent. */

@@ -1,7 +1,7 @@
 import { BUILT_IN } from "../../base/decision.ts";
 import type { PathRules } from "../../policy/paths.ts";
 import type { Subject } from "../check.ts";
-import { addLabel } from "../history.ts";
+import { addLabel, hasLabel } from "../history.ts";
 import type { DiskFacts, PathFacts } from "./facts.ts";
 import type { PathUse } from "./judge.ts";
 import { askedAbout, objectionsByName } from "./protections.ts";
@@ -15,7 +15,7 @@ export function labeller(subject: Subject, uses: readonly PathUse[]) {
     const takes = !use.write || use.reads || carried.has(use.path);
     const sends = use.write && !use.removes;
     for (const { label, rules } of paths.labels) {
-      if (!(label === "outbound" ? sends : takes) || subject.labels.some((each) => each.label === label)) continue;
+      if (!(label === "outbound" ? sends : takes) || hasLabel(subject, label)) continue;
       const rule = ruleCovering({ ...paths, ask: rules, deny: rules }, use, found, disk);
       if (rule) addLabel(subject, { label, field: use.field.path, rule });
     }

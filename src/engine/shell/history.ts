@@ -1,7 +1,7 @@
 import { milestoneId } from "../../policy/milestones.ts";
-import type { CommandRule } from "../../policy/shell.ts";
+import type { CommandRule, ShellRules } from "../../policy/shell.ts";
 import type { Subject } from "../check.ts";
-import { addLabel, needEarlier } from "../history.ts";
+import { addLabel, hasLabel, needEarlier } from "../history.ts";
 import type { Invocation } from "./invocation.ts";
 import type { Level } from "./program.ts";
 import { allows, fitOf, programName, trustedName } from "./rules.ts";
@@ -15,17 +15,38 @@ const SHELL_OPTION = /^-[celuxo]+$|^--(?:login|noprofile|norc)$/;
 /** An argument by which a tool answers before its command has ended. */
 const DETACHES = /background|detach|async|no_?wait/i;
 
+type Entries = Pick<ShellRules, "labels" | "after">;
+
+const entriesByProgram = new WeakMap<ShellRules, Map<string, Entries>>();
+
+/** Presets label dozens of commands, and most commands are of none of those programs. */
+function entriesFor(rules: ShellRules, name: string): Entries | undefined {
+  const known = entriesByProgram.get(rules);
+  if (known) return known.get(name);
+  const index = new Map<string, Entries>();
+  const of = ({ program }: CommandRule) => {
+    const entries = index.get(programName(program)) ?? { labels: [], after: [] };
+    index.set(programName(program), entries);
+    return entries;
+  };
+  for (const rule of rules.labels) of(rule).labels.push(rule);
+  for (const rule of rules.after) of(rule).after.push(rule);
+  entriesByProgram.set(rules, index);
+  return index.get(name);
+}
+
 /** Gives a call the labels and prerequisites of one command in it. A command that only may fit an entry counts. */
 export function noteHistory(call: Invocation, levels: readonly Level[]): void {
   const { subject, field, assured } = call.effects;
-  const { labels, after } = subject.policy.shell;
-  const name = programName(call.name);
+  const { labels = [], after = [] } = entriesFor(subject.policy.shell, programName(call.name)) ?? {};
   const fits = (rule: CommandRule) => {
-    if (programName(rule.program) !== name) return false;
     call.effects.spend(call.words.length);
     return fitOf(rule, levels) !== "no";
   };
-  for (const { label, rule } of labels.filter(fits)) addLabel(subject, { label, field: field.path, rule });
+  for (const entry of labels) {
+    const { label, rule } = entry;
+    if (!hasLabel(subject, label) && fits(entry)) addLabel(subject, { label, field: field.path, rule });
+  }
   for (const { text, needs } of after.filter(fits)) {
     for (const needed of needs) {
       if (!assured.includes(milestoneId(needed))) needEarlier(subject, needed, field.path, `\`${text}\``);

@@ -82,10 +82,13 @@ function tidy(word: string): string {
   return (text.startsWith("/") ? "/" : "") + names.join("/") || ".";
 }
 
+const levelsByRule = new WeakMap<CommandRule, Level[]>();
+
 /** How an `ask` or `deny` entry fits a command with the same program. */
 export function fitOf(rule: CommandRule, levels: readonly Level[]): Fit {
   const [{ program }] = levels as [Level];
-  const wanted = readLevels(program, rule.words.map(literal));
+  const wanted = levelsByRule.get(rule) ?? readLevels(program, rule.words.map(literal));
+  levelsByRule.set(rule, wanted);
   const fits = [operandsFit(operandsOf(wanted), levels)];
   for (const { args, words, program: entry } of wanted) {
     const whole = words.filter(
