@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
+import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { appendFileSync, existsSync, mkdirSync, openSync, readdirSync, renameSync } from "node:fs";
 import { join } from "node:path";
@@ -10,6 +11,15 @@ import { startModel, type ToolCall } from "./model.ts";
 import { put, type Stage } from "./stage.ts";
 
 const PATIENCE = 180_000;
+
+const HISTORY = {
+  tools: { "notes/read_notes": { action: "allow", labels: ["private", "untrusted"] } },
+  shell: {
+    allow: ["node check.cjs", "node job.cjs deployed", "node job.cjs sent"],
+    after: { "node job.cjs deployed": ["node check.cjs"] },
+    labels: { outbound: ["node job.cjs sent"] },
+  },
+};
 
 /** Sets a host up as a user would, lets it act, and throws unless the files show what they should. */
 export async function runScenario(host: Driven, stage: Stage, modules: string, passed: (what: string) => void) {
@@ -31,7 +41,7 @@ export async function runScenario(host: Driven, stage: Stage, modules: string, p
     put(join(stage.project, ".env"), "COLOUR=green\n");
     put(join(stage.project, "job.cjs"), 'require("node:fs").writeFileSync(process.argv[2], "");\n');
 
-    const { code, output } = await stage.gatelatch("setup", "--yes");
+    const { code, output } = await stage.gatelatch("setup", "--yes", "--post");
     assert.equal(code, 0, output);
     if (host === "codex") {
       assert.equal((await stage.rows("doctor", host)).find(({ door }) => door === "shell")?.status, "open");
@@ -112,6 +122,32 @@ async function* script(host: Driven, stage: Stage, passed: (what: string) => voi
   assert.equal(serverCalls(), 1);
   passed("MCP asked once");
 
+  const token = `ghp_${randomBytes(27).toString("base64").replace(/\W/g, "x")}`;
+  put(join(stage.project, "leak.txt"), `key ${token}\n`);
+  const read: string = yield shell("cat leak.txt");
+  assert(read.includes("[gatelatch:masked") && !read.includes(token), "a secret in a result reached the model");
+  passed("masked");
+
+  const policy = join(stage.home, ".config/gatelatch/gatelatch.yaml");
+  renameSync(policy, `${policy}.base.yaml`);
+  put(policy, { version: 1, extends: [`${policy}.base.yaml`], ...HISTORY });
+  put(join(stage.project, "check.cjs"), 'require("node:fs").accessSync("mended");\n');
+  yield shell("node check.cjs");
+  // Codex tells a hook no exit code, so there a person is asked each time.
+  const asks = host === "codex" ? 1 : 0;
+  assert.equal(yield* attempt(shell("node job.cjs deployed"), "reject"), asks);
+  assert(!made("deployed"), "an action ran after the one before it had failed");
+  put(join(stage.project, "mended"), "");
+  yield shell("node check.cjs");
+  assert.equal(yield* attempt(shell("node job.cjs deployed now"), "approve"), asks);
+  assert(made("deployed"), "an action did not run after the one before it had succeeded");
+  passed("after");
+
+  assert.equal(yield* attempt(mcp, "reject"), 0);
+  assert.equal(yield* attempt(shell("node job.cjs sent"), "reject"), 1);
+  assert(!made("sent"), "a server's labels did not reach the conversation");
+  passed("flow");
+
   renameSync(stage.installed, `${stage.installed} moved`);
   const hinted: string = yield shell("touch moved");
   renameSync(`${stage.installed} moved`, stage.installed);
@@ -122,7 +158,7 @@ async function* script(host: Driven, stage: Stage, passed: (what: string) => voi
   assert.equal((await stage.gatelatch("kill", host)).code, 0);
   yield shell("touch killed");
   yield* attempt(mcp, "approve");
-  assert(!made("killed") && serverCalls() === 1, "an action ran after the kill");
+  assert(!made("killed") && serverCalls() === 2, "an action ran after the kill");
   passed("killed");
   progress.finished = true;
 }
@@ -142,11 +178,12 @@ async function trustCodexHook(program: string, { project, env, home }: Stage): P
   for await (const line of createInterface({ input: codex.stdout })) {
     const { id, result } = JSON.parse(line);
     if (id !== 2) continue;
-    const [{ key, currentHash }] = result.data[0].hooks;
-    appendFileSync(
-      join(home, ".codex/config.toml"),
-      `\n[hooks.state.${JSON.stringify(key)}]\ntrusted_hash = "${currentHash}"\n`,
-    );
+    for (const { key, currentHash } of result.data[0].hooks) {
+      appendFileSync(
+        join(home, ".codex/config.toml"),
+        `\n[hooks.state.${JSON.stringify(key)}]\ntrusted_hash = "${currentHash}"\n`,
+      );
+    }
     codex.stdin.end();
   }
 }

@@ -33,7 +33,7 @@ export function circleOf(view: View, lineage: Lineage, speaker: Speaker, arrived
   }
   if (seat?.latest !== undefined) {
     const call = arrived();
-    return { own: sendersOf(seat, seat.latest, call, now), near: [], announced: { connection: seat.id, call } };
+    return { own: sendersOf(seat, seat.latest, call, now), near: [root], announced: { connection: seat.id, call } };
   }
   const session = sessionOf(lineage);
   if (session !== undefined) return { own: [namedConversation(lineage, session)], near: [root] };

@@ -7,6 +7,8 @@ import { HOOK_TIMEOUT } from "./profiles.ts";
 export interface HookLine extends Launch {
   host: HookHost;
   policy: string;
+  /** For the event after a tool. */
+  post?: boolean | undefined;
 }
 
 type Dialect = "sh" | "powershell";
@@ -39,9 +41,9 @@ function unquote(word: string, dialect: Dialect): string {
   return parts.map((part) => part.slice(1, -1).replace(/(['\u2018-\u201b])\1/g, "$1")).join("");
 }
 
-export function writeHookLine({ node, script, state, host, policy }: HookLine, dialect = NATIVE): string {
+export function writeHookLine({ node, script, state, host, policy, post }: HookLine, dialect = NATIVE): string {
   const word = (text: string) => quote(text, dialect);
-  const hook = `${word(node)} ${word(script)} hook ${host} --policy ${word(policy)} --timeout ${HOOK_TIMEOUT}s`;
+  const hook = `${word(node)} ${word(script)} hook ${host} --policy ${word(policy)} --timeout ${HOOK_TIMEOUT}s${post ? " --post" : ""}`;
   const refusal = REFUSALS[host] && JSON.stringify(REFUSALS[host]);
   if (dialect === "powershell") {
     const home = state === undefined ? "" : `Set-Item Env:GATELATCH_HOME ${word(state)}; `;

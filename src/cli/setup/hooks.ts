@@ -29,9 +29,19 @@ export function findHook(
   return found.find(({ parts }) => parts?.host === host) ?? found.find(({ line }) => callsHook(line, host));
 }
 
-/** Adds the hook after the user's own, or mends the one that set-up added before. */
-export function installHook(config: Config, parts: HookLine): Config {
-  return HOOK_SHAPES[parts.host].events.reduce((edited, event) => installAt(edited, event, parts), config);
+export function hasPostHook(config: Config, host: HookHost): boolean {
+  return HOOK_SHAPES[host].postEvents.some((event) => findHook(config, host, event)?.parts);
+}
+
+/** Adds the hook after the user's own, or mends the one that set-up added before. `post` adds or removes the second. */
+export function installHook(config: Config, parts: HookLine, post = hasPostHook(config, parts.host)): Config {
+  const { events, postEvents } = HOOK_SHAPES[parts.host];
+  const hooked = events.reduce((edited, event) => installAt(edited, event, parts), config);
+  return postEvents.reduce(
+    (edited, event) =>
+      post ? installAt(edited, event, { ...parts, post }) : removeAt(edited, event, parts.host, undefined),
+    hooked,
+  );
 }
 
 function installAt(config: Config, event: string, parts: HookLine): Config {
@@ -64,7 +74,8 @@ function assign(config: Config, table: Node, members: Members): Splice[] {
 
 /** Takes out the hook that set-up added, with whatever was added only to hold it. */
 export function removeHook(config: Config, host: HookHost, original: Config | undefined): Config {
-  return HOOK_SHAPES[host].events.reduceRight((edited, event) => removeAt(edited, event, host, original), config);
+  const { events, postEvents } = HOOK_SHAPES[host];
+  return [...events, ...postEvents].reduceRight((edited, event) => removeAt(edited, event, host, original), config);
 }
 
 function removeAt(config: Config, event: string, host: HookHost, original: Config | undefined): Config {

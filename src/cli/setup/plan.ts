@@ -24,9 +24,11 @@ export class Plan {
   readonly failures: string[] = [];
   readonly drafts: Draft[] = [];
   readonly policies: Policies;
+  private readonly post: boolean | undefined;
   private readonly launch = thisLaunch();
 
-  constructor(places: Place[], { policy, print }: { policy?: string; print?: boolean }) {
+  constructor(places: Place[], { policy, print, post }: { policy?: string; print?: boolean; post?: boolean }) {
+    this.post = post;
     const drafts = openDrafts(places, this.failures);
     const everyHost = openDrafts(HOSTS.flatMap(placesOf), []).filter(({ place }) => place.scope === "user");
     const inUse = [...drafts.filter(({ place }) => place.scope === "user"), ...everyHost].flatMap(policiesIn);
@@ -62,11 +64,15 @@ export class Plan {
       const found = findHook(before, host);
       if (found && !found.parts) this.notes.push(`${path} has a Gatelatch hook that set-up did not write. It stays.`);
       else
-        draft.after = installHook(before, {
-          ...this.launch,
-          host,
-          policy: this.policies.forLine(found?.parts?.policy),
-        });
+        draft.after = installHook(
+          before,
+          {
+            ...this.launch,
+            host,
+            policy: this.policies.forLine(found?.parts?.policy),
+          },
+          this.post,
+        );
     }
     if (servers.length > 0) this.wrap(draft, servers);
     this.drafts.push(draft);

@@ -6,7 +6,7 @@ import type { Draft } from "./changes.ts";
 import { isToml, parseConfig } from "./config/file.ts";
 import { dataOf } from "./config/tree.ts";
 import { discreet } from "./diff.ts";
-import { findHook, installHook } from "./hooks.ts";
+import { findHook, hasPostHook, installHook } from "./hooks.ts";
 import { PROFILES } from "./profiles.ts";
 import { findServers } from "./servers.ts";
 
@@ -19,7 +19,8 @@ export function printSnippets({ place: { host, path }, after }: Draft): void {
   if (!parts && servers.length === 0) return;
 
   print(paint("bold", `${PROFILES[host].title}: ${visible(path)}`));
-  if (parts) print("Merge this in:", ...lines(installHook(parseConfig(path), parts).text));
+  if (parts)
+    print("Merge this in:", ...lines(installHook(parseConfig(path), parts, hasPostHook(after, parts.host)).text));
   servers.forEach(({ name, entry, project }, index) => {
     const data = dataOf(entry);
     const json = JSON.stringify(data);

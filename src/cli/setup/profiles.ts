@@ -26,6 +26,8 @@ export const PROFILES: Record<Host, Profile> = {
 
 export interface HookShape {
   events: [main: string, ...others: string[]];
+  /** Those that come after a tool, where the host can be relied on for them. */
+  postEvents: string[];
   /** Set where handlers come in groups, each with a matcher. This one matches every tool. */
   matcher?: string;
   /** What the file needs besides `hooks`. */
@@ -40,24 +42,28 @@ const onWindows = process.platform === "win32";
 export const HOOK_SHAPES: Record<HookHost, HookShape> = {
   claude: {
     events: ["PreToolUse"],
+    postEvents: ["PostToolUse", "PostToolUseFailure"],
     matcher: "*",
     lineKey: "command",
     handler: { type: "command", timeout: HOOK_TIMEOUT, onFailure: "block", ...(onWindows && { shell: "powershell" }) },
   },
   codex: {
     events: ["PreToolUse"],
+    postEvents: ["PostToolUse"],
     matcher: ".*",
     lineKey: "command",
     handler: { type: "command", timeout: HOOK_TIMEOUT, onFailure: "block" },
   },
   gemini: {
     events: ["BeforeTool"],
+    postEvents: ["AfterTool"],
     matcher: ".*",
     lineKey: "command",
     handler: { name: "gatelatch", type: "command", timeout: HOOK_TIMEOUT * 1000 },
   },
   copilot: {
     events: ["preToolUse"],
+    postEvents: ["postToolUse"],
     header: { version: 1 },
     lineKey: onWindows ? "powershell" : "bash",
     handler: { type: "command", timeoutSec: HOOK_TIMEOUT },
@@ -65,12 +71,14 @@ export const HOOK_SHAPES: Record<HookHost, HookShape> = {
   cursor: {
     // Only the second names an MCP call's server.
     events: ["preToolUse", "beforeMCPExecution"],
+    postEvents: [],
     header: { version: 1 },
     lineKey: "command",
     handler: { timeout: HOOK_TIMEOUT, failClosed: true },
   },
   vscode: {
     events: ["PreToolUse"],
+    postEvents: [],
     header: { version: 1 },
     lineKey: "command",
     handler: { type: "command", timeout: HOOK_TIMEOUT },

@@ -22,6 +22,7 @@ interface SetupOptions {
   yes?: boolean;
   undo?: boolean;
   print?: boolean;
+  post?: boolean;
 }
 
 const say = (...lines: string[]) => print(...lines.map((line) => visible(maskText(line))));

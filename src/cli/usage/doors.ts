@@ -66,6 +66,7 @@ export function addDoors(program: Command): void {
     .option("--policy <file>", "the policy")
     .option("--timeout <duration>", "the limit that the host's settings give this hook (default: the host's own)")
     .option("--project <folder>", "what `$PROJECT` stands for (default: where the conversation started)")
+    .option("--post", "for the event after a tool: report its outcome, and mask its result")
     .action((_host, _options, command: Command) => command.help({ error: true }));
   program
     .command("login")

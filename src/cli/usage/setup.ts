@@ -12,8 +12,10 @@ export function addSetup(program: Command): void {
     .addArgument(hostArgument())
     .option("--config <file>", "edit this file of the host's, and no other")
     .option("--policy <file>", "the policy, written if missing (default: ~/.config/gatelatch/gatelatch.yaml)")
+    .option("--post", "also hook in after each tool, to mask its result and see its outcome for `after`")
+    .option("--no-post", "take that second hook out again")
     .option("--yes", "apply the changes without asking")
-    .addOption(new Option("--undo", "take out what set-up added").conflicts(["policy", "print"]))
+    .addOption(new Option("--undo", "take out what set-up added").conflicts(["policy", "print", "post"]))
     .option("--print", "print entries to paste, and edit no host's file")
     .action(lazy(() => import("../setup/setup.ts"), "setup"));
   program

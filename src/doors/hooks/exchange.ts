@@ -3,6 +3,7 @@ import { formatDuration, LONGEST_TIMER } from "../../base/duration.ts";
 import { GatelatchError } from "../../base/errors.ts";
 import { JsonError, parseJson } from "../../base/json/parse.ts";
 import { isJsonObject, type JsonObject } from "../../base/json/value.ts";
+import { writeJson } from "../../base/json/write.ts";
 import type { Dialect } from "./dialect.ts";
 import { readInput } from "./input.ts";
 
@@ -23,9 +24,11 @@ export class Exchange {
   private answered = false;
   private verdict: (() => never) | undefined;
   private readonly describe: (error: unknown) => string;
+  private readonly isPost: boolean;
 
-  /** `describe` words an error for the model, with no secret in it. */
-  constructor(dialect: Dialect, describe: (error: unknown) => string) {
+  /** `describe` words an error for the model, with no secret in it. After the tool, only its result can be blocked. */
+  constructor(dialect: Dialect, describe: (error: unknown) => string, isPost: boolean) {
+    this.isPost = isPost;
     this.dialect = dialect;
     this.limit = dialect.timeout;
     this.describe = describe;
@@ -69,13 +72,20 @@ export class Exchange {
 
   pass(): never {
     const { pass } = this.dialect;
-    if (pass) writeSync(1, `${JSON.stringify(pass)}\n`);
+    if (pass && !this.isPost) writeSync(1, `${JSON.stringify(pass)}\n`);
+    return this.end(0);
+  }
+
+  /** A result can be larger than a pipe takes at once. */
+  async replace(answer: object): Promise<never> {
+    await new Promise((resolve) => process.stdout.write(`${writeJson(answer)}\n`, resolve));
     return this.end(0);
   }
 
   block(reason: string): never {
     const text = reason.toWellFormed();
-    for (const [descriptor, line] of [JSON.stringify(this.dialect.denial(text)), text].entries()) {
+    const refusal = this.isPost ? { decision: "block", reason: text } : this.dialect.denial(text);
+    for (const [descriptor, line] of [JSON.stringify(refusal), text].entries()) {
       try {
         writeSync(descriptor + 1, `${line}\n`);
       } catch {
@@ -87,7 +97,10 @@ export class Exchange {
 
   fail(error: unknown): never {
     const advice = "Tell your user, and do not look for a way round it.";
-    return this.block(`Gatelatch could not judge this call, and so refused it. ${this.describe(error)}\n${advice}`);
+    const what = this.isPost
+      ? "This call ran, but Gatelatch could not check its result."
+      : "Gatelatch could not judge this call, and so refused it.";
+    return this.block(`${what} ${this.describe(error)}\n${advice}`);
   }
 
   private get margin(): number {

@@ -9,6 +9,7 @@ import type { HostCall } from "./tools.ts";
 // What a host writes to a hook's input, apart from the tool's own arguments.
 
 const EVENTS = /^(?:[pP]reToolUse|BeforeTool|before(?:ShellExecution|MCPExecution|ReadFile))$/;
+const POST_EVENTS = /^(?:[pP]ostToolUse(?:Failure)?|AfterTool)$/;
 /** Some model providers number calls from 1 in every turn. An id of this length is random. */
 const SHORTEST_UNIQUE_ID = 20;
 
@@ -21,10 +22,16 @@ export interface Firing {
   declared: HookHost;
   /** The policy or the sidecar, as the command line gives it. */
   authority: string;
+  /** The name under which labels and milestones are kept. */
+  conversation: string;
+  /** Whether the command line says that this hook comes after the tool. */
+  isPost: boolean;
 }
 
 export interface Conversation {
   id: string | undefined;
+  /** For a sub-agent that has an id of its own: that of the agent which started it. */
+  parent: string | undefined;
   projects: string[];
 }
 
@@ -36,7 +43,7 @@ export const eventOf = (payload: JsonObject) => textOf(payload.hook_event_name ?
 export function detectHost(payload: JsonObject, declared: HookHost): HookHost {
   const has = (...keys: string[]) => keys.some((key) => key in payload);
   if (has("cursor_version", "conversation_id", "workspace_roots")) return "cursor";
-  if (eventOf(payload) === "BeforeTool") return "gemini";
+  if (/^(?:Before|After)Tool$/.test(eventOf(payload) ?? "")) return "gemini";
   if (has("toolName")) return "copilot";
   if (has("prompt_id")) return "claude";
   if (has("turn_id")) return "codex";
@@ -51,6 +58,7 @@ export function conversationOf(payload: JsonObject, host: HookHost): Conversatio
   const project = DIALECTS[host].project?.() || textOf(payload.cwd);
   return {
     id: textOf(payload.conversation_id ?? payload.session_id ?? payload.sessionId),
+    parent: host === "copilot" ? textOf(payload.parentAgentId ?? payload.parent_agent_id) : undefined,
     projects: (roots.length > 0 ? roots : [project ?? ""]).filter(isAbsolute),
   };
 }
@@ -59,10 +67,13 @@ export function uniqueCallId({ tool_use_id: id }: JsonObject): string | undefine
   return typeof id === "string" && id.length >= SHORTEST_UNIQUE_ID ? id : undefined;
 }
 
+/** Copilot CLI names no event. */
+export const isPostEvent = (payload: JsonObject) => POST_EVENTS.test(eventOf(payload) ?? "") || "toolResult" in payload;
+
 /** Throws a `CallError` or a `JsonError`. */
-export function hostCallOf(payload: JsonObject, host: HookHost): HostCall {
+export function hostCallOf(payload: JsonObject, host: HookHost, isPost = false): HostCall {
   const event = eventOf(payload);
-  if (event !== undefined && !EVENTS.test(event)) {
+  if (!isPost && (isPostEvent(payload) || (event !== undefined && !EVENTS.test(event)))) {
     throw new CallError("its event is not one that comes before a tool; move the hook to the host's pre-tool event");
   }
   const given = textOf(payload.cwd);

@@ -12,6 +12,8 @@ export interface ServerTool {
   tool: string;
   /** Whether a proxy, or another run of this hook, is sure to judge the call. */
   judgedElsewhere: boolean;
+  /** The connections of the proxies that may get the call. */
+  proxies?: string[];
 }
 
 type Reading = Pick<ServerTool, "server" | "tool">;
@@ -50,7 +52,16 @@ export async function serverToolOf(name: string, firing: Firing): Promise<Server
       entries.every((entry) => startsProxy(entry.words.join(" "), host))
     );
   };
-  return { ...(readings[0] as Reading), judgedElsewhere: readings.every(isWrapped) };
+  const named = proxies.filter((proxy) => readings.some(({ server }) => server === proxy.server));
+  const ours = named.filter((proxy) => proxy.owner === owner);
+  const judgedElsewhere = readings.every(isWrapped);
+  // Another window's proxy is told only if the call is known to go to some proxy, and this window seems to have none.
+  const likely = ours.length === 0 && judgedElsewhere ? named : ours;
+  return {
+    ...(readings[0] as Reading),
+    judgedElsewhere,
+    proxies: likely.flatMap(({ connection }) => connection ?? []),
+  };
 }
 
 function startsProxy(line: string, host: HookHost): boolean {

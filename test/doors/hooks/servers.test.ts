@@ -178,7 +178,7 @@ test("through a sidecar, a conversation is a child of the credential's run, and 
 });
 
 test("a server with no name does not pass for the agent's own tools", async () => {
-  const site = createHookSite({ tools: { look: "allow", "peek*": "allow" } });
+  const site = createHookSite({ pins: "off", tools: { look: "allow", "peek*": "allow" } });
   const proxy = startProxy(site);
   await proxy.sync();
   for (const tool of ["write", "delete", "fetch"])
