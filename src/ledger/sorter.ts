@@ -5,15 +5,17 @@ import { Connection, text } from "../stores/sqlite/connection.ts";
 const PAGE = 2000;
 
 /**
- * Sorts more than memory should hold. It is a database with no name, which SQLite keeps in a private temporary file
+ * Sorts more than memory should hold. SQLite keeps temporary tables in a private file
  * that goes when the process does.
  */
 export class Sorter {
-  private readonly connection = new Connection("");
+  private readonly connection = new Connection(":memory:");
   private waiting: string[] = [];
 
   constructor() {
-    this.connection.exec("PRAGMA temp_store = FILE; PRAGMA journal_mode = OFF; CREATE TABLE lines (line TEXT)");
+    this.connection.exec(
+      "PRAGMA temp_store = FILE; PRAGMA temp.journal_mode = OFF; CREATE TEMP TABLE lines (line TEXT)",
+    );
   }
 
   /** Neither may hold a control character, and JSON text does not. */
@@ -23,7 +25,7 @@ export class Sorter {
 
   async *sorted(): AsyncGenerator<[key: string, value: string][]> {
     this.flush();
-    this.run("CREATE TABLE sorted AS SELECT line FROM lines ORDER BY line");
+    this.run("CREATE TEMP TABLE sorted AS SELECT line FROM lines ORDER BY line");
     const sql = `SELECT ${text("group_concat(line, char(10))")} FROM sorted WHERE rowid > ? AND rowid <= ?`;
     for (let after = 0; ; after += PAGE) {
       const [lines] = this.connection.get<[string | null]>(sql, [after, after + PAGE]) ?? [];
@@ -35,6 +37,8 @@ export class Sorter {
   }
 
   close(): void {
+    // This frees the file at once. libsql would keep it until its statements had been collected.
+    this.connection.exec("PRAGMA temp_store = MEMORY");
     this.connection.close();
   }
 

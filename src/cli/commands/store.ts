@@ -38,7 +38,7 @@ const moverOf = ({ withFaults }: Options): Mover => ({ by: currentUser(), home: 
 function howToUse(place: string): string {
   return isPostgres(place)
     ? "Set GATELATCH_STORE to its URL"
-    : "Set GATELATCH_HOME to that folder, with no GATELATCH_STORE";
+    : "Set GATELATCH_HOME to that folder, with no GATELATCH_STORE or store.url";
 }
 
 export async function backup(file: string, { json }: Options): Promise<void> {
@@ -65,7 +65,7 @@ export async function restore(file: string, options: Options & { to?: string; tr
     ...faultLines(verification),
     `Restored ${countsOf(verification)} to ${showPlace(to)}, as they stood at ${madeAt}.`,
     "Kills, revocations and spending since then are not in it, so the gate is paused.",
-    approvals > 0 && `  Dropped ${plural(approvals, "open request")} or grants. Their calls will ask again.`,
+    approvals > 0 && `  Dropped the open requests, approvals and grants (${approvals}). Their calls will ask again.`,
     credentials.length > 0 && `  Revoked the operators' credentials (${credentials.join(", ")}). Issue new ones.`,
     runs.length > 0 && `  ${plural(runs.length, "run")} alive then: ${named}`,
     runs.length > 0 &&
