@@ -26,7 +26,13 @@ export async function withGate<Result>(
   const sidecar = chosenSidecar(gateFlags);
   if (sidecar) {
     const { RemoteGate } = await import("../gate/remote/remote-gate.ts");
-    const gate = await RemoteGate.join(sidecar, { run, parent, upstream });
+    const gate = await RemoteGate.join(sidecar, {
+      run,
+      parent,
+      upstream,
+      projects,
+      isHook: Boolean(hosting?.conversation),
+    });
     if (!hosting?.conversation) return use(gate);
     return use(await gate.child(defaultRun(gate.run)).finally(() => gate.close()));
   }

@@ -32,11 +32,10 @@ export class Outcomes {
     const { waiting } = this;
     if (waiting.size === 0) return;
     this.waiting = new Map();
-    await this.ledger
-      .transact((tx, now) => {
-        for (const [run, outcomes] of waiting) record(tx, runById(tx, run), now, { kind: "outcome", outcomes });
-      })
-      // The calls have run. Their admissions stand with no known outcome, and the next call reports the failure.
-      .catch(() => {});
+    const recording = this.ledger.transactEach([...waiting], (tx, [run, outcomes], now) =>
+      record(tx, runById(tx, run), now, { kind: "outcome", outcomes }),
+    );
+    // The calls have run. If this fails their admissions stand with no known outcome, and the next call reports it.
+    await Promise.allSettled(recording);
   }
 }

@@ -4,7 +4,7 @@ import type { RecordQuery, Store, StoredRecord } from "../stores/store.ts";
 import { DamageError, enact, GATE, gateRow, newId } from "./chain.ts";
 import type { Tables, Tx, View } from "./tables.ts";
 
-export { isPostgres, showPlace } from "../stores/place.ts";
+export { isPostgres, passwordIn, showPlace } from "../stores/place.ts";
 export type { StoredRecord };
 
 const PAGE = 5000;

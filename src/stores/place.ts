@@ -13,6 +13,11 @@ export function readUrl(place: string): URL | undefined {
   return url.hash || (url.pathname + url.search).includes("@") || /%(?![\da-f]{2})/i.test(text) ? undefined : url;
 }
 
+export function passwordIn(place: string): string | undefined {
+  const url = readUrl(place);
+  return url && (url.searchParams.get("password") || decodeURIComponent(url.password));
+}
+
 /** For messages: a URL loses its user, password and options. */
 export function showPlace(place: string): string {
   if (!isPostgres(place)) return place;

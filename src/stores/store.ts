@@ -26,6 +26,7 @@ export interface Reader<Tables> {
 
 /** Sees its own writes. They are committed together, or not at all. */
 export interface Transaction<Tables> extends Reader<Tables> {
+  /** A row is always put with the same owner, until it is removed. */
   put<Kind extends keyof Tables & string>(kind: Kind, key: string, row: Tables[Kind], owner?: string): void;
   remove(kind: keyof Tables & string, key: string): void;
   append(record: ChainedRecord): void;

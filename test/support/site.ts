@@ -24,6 +24,8 @@ export function createSite(policy = {}) {
   mkdirSync(home);
   onTestFinished(() => rmSync(root, { recursive: true, force: true, maxRetries: 3 }));
   const env = { PATH: process.env.PATH, HOME: home, GATELATCH_HOME: state, GATELATCH_DESKTOP: "off" };
+  // Set only where tests are being repeated on Postgres.
+  if (process.env.GATELATCH_STORE) Object.assign(env, { GATELATCH_STORE: process.env.GATELATCH_STORE });
 
   const site = {
     root,

@@ -2,6 +2,7 @@ import { existsSync, rmdirSync } from "node:fs";
 import { dirname } from "node:path";
 import type { Host } from "../../base/hosts.ts";
 import { HOOK_HOSTS, HOSTS } from "../../base/hosts.ts";
+import { stateFolder, storeFile, unsavedStore } from "../../gate/home.ts";
 import { readText, replaceFile } from "../../gate/text-file.ts";
 import { sha256 } from "../../ledger/chain.ts";
 import { allBackups, type Backup, backupOf, dropBackup, saveBackup } from "./backups.ts";
@@ -99,6 +100,15 @@ export function ownChange(path: string, before: string | undefined, after: strin
     diff: () => diffLines(before ?? "", after),
     write: () => replaceFile(realPlace(path), after, before),
   };
+}
+
+/** Saves the database's URL for the hosts. It may hold a password, so it is not shown. */
+export function storeChanges(): Change[] {
+  const [url, path] = [unsavedStore(), storeFile(stateFolder())];
+  if (url === undefined) return [];
+  const before = readText(path);
+  const summary = "names the database, since hosts do not pass GATELATCH_STORE on";
+  return [{ path, summary, diff: () => [], write: () => replaceFile(path, `${url}\n`, before) }];
 }
 
 function outermostMissing(folder: string): string | undefined {

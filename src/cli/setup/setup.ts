@@ -6,7 +6,7 @@ import { maskText } from "../../engine/secrets/mask.ts";
 import { LivePolicy } from "../../gate/live-policy.ts";
 import { shellLine } from "../commands/authoring/wiring.ts";
 import { paint, print } from "../output.ts";
-import type { Change } from "./changes.ts";
+import { type Change, storeChanges } from "./changes.ts";
 import { findHook } from "./hooks.ts";
 import { thisLaunch } from "./launch.ts";
 import { knownPlacesOf, namedPlace, type Place, presentHosts } from "./places.ts";
@@ -42,7 +42,7 @@ export async function setup(host: Host | undefined, options: SetupOptions): Prom
   plan.notes.push(...plan.policies.advice);
   if (host && options.print && !plan.drafts.some(({ before }) => findServers(before).length > 0))
     plan.notes.push(noServers(host, plan));
-  const own = plan.policies.changes();
+  const own = [...plan.policies.changes(), ...storeChanges()];
   const edits = plan.drafts.flatMap((draft) => draft.wired() ?? []);
   if (options.print) {
     printPlan(plan, own);

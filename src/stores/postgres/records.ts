@@ -25,10 +25,12 @@ export class Records {
   }
 
   async extent(): Promise<{ first: number; last: number }> {
-    const sql = `SELECT (SELECT coalesce(min(position), 1)::float8 FROM gatelatch.records),
-                        gatelatch.last_position($1)::float8, gatelatch.begin_use(${FORMAT})`;
-    const [row] = await this.database.use("reports", (session) => session.rows<[number, number]>(sql, [this.settled]));
-    const [first, last] = row as [number, number];
+    const { first, last } = await this.database.use("reports", (session) =>
+      session.timed<{ now: number; first: number; last: number }>("SELECT gatelatch.extent($1, $2)", [
+        FORMAT,
+        this.settled,
+      ]),
+    );
     this.settled = last;
     return { first, last };
   }

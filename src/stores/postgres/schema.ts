@@ -144,8 +144,8 @@ export const MIGRATIONS: readonly string[] = [
      RETURN json_build_object('now', clock, 'stale', coalesce(fresh, '[]'), 'busy', coalesce(busy, '{}'), 'failed', failed);
    END $$;
 
-   -- The last position, once every transaction that may have drawn a lower one has ended. No writer waits for this.
-   CREATE FUNCTION gatelatch.last_position(settled bigint) RETURNS bigint LANGUAGE plpgsql ${SETTINGS} AS $$
+   -- Waits for every transaction that may have drawn a position below the last. No writer waits for this.
+   CREATE FUNCTION gatelatch.extent(known integer, settled bigint) RETURNS json LANGUAGE plpgsql ${SETTINGS} AS $$
    DECLARE
      highest bigint := (SELECT coalesce(max(position), 0) FROM records);
    BEGIN
@@ -153,7 +153,9 @@ export const MIGRATIONS: readonly string[] = [
        PERFORM pg_advisory_xact_lock_shared(${APPENDING}, objid::integer) FROM pg_locks
        WHERE locktype = 'advisory' AND classid = ${APPENDING} AND objsubid = 2 AND mode = 'ExclusiveLock';
      END IF;
-     RETURN highest;
+     RETURN json_build_object(
+       'now', begin_use(known), 'first', (SELECT coalesce(min(position), 1) FROM records), 'last', highest
+     );
    END $$;`,
 ];
 

@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { messageOf } from "../../../base/errors.ts";
 import { type HookHost, type Host, isHookHost } from "../../../base/hosts.ts";
+import { unsavedStore } from "../../../gate/home.ts";
 import { LivePolicy } from "../../../gate/live-policy.ts";
 import type { Draft } from "../changes.ts";
 import { at, textOf } from "../config/tree.ts";
@@ -113,6 +114,11 @@ async function launchFault({ node, script, state }: Launch, policy: string): Pro
     await new LivePolicy({ path: policy }).good();
   } catch (error) {
     return blocked(`The policy is broken, so every call is blocked. ${messageOf(error)}`);
+  }
+  if (unsavedStore()) {
+    return open(
+      "Hosts do not pass GATELATCH_STORE on, so `kill` and `approve` from here miss it. Run `gatelatch setup`.",
+    );
   }
   if ((state && resolve(state)) === thisLaunch().state) return undefined;
   const where = state === undefined ? "in the default place" : `in ${state}`;

@@ -123,7 +123,10 @@ async function withScratch(work: (state: string) => Promise<Outcome>): Promise<O
 
 function run([command = "", ...args]: string[], state: string, input: object[]) {
   return new Promise<{ code: number | null; output: string }>((resolve) => {
-    const child = spawn(command, args, { env: { ...process.env, GATELATCH_HOME: state }, timeout: PATIENCE });
+    const child = spawn(command, args, {
+      env: { ...process.env, GATELATCH_HOME: state, GATELATCH_STORE: "" },
+      timeout: PATIENCE,
+    });
     let output = "";
     for (const stream of [child.stdout, child.stderr])
       stream.setEncoding("utf8").on("data", (text) => (output += text));

@@ -2,12 +2,12 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { GatelatchError } from "../../../base/errors.ts";
 import type { Host } from "../../../base/hosts.ts";
-import { stateFolder } from "../../../gate/home.ts";
+import { stateFolder, storePlace } from "../../../gate/home.ts";
 import { operate } from "../../operate.ts";
 
 /** For each host, what in the real ledger stops all of its calls. Probes use a ledger of their own, and cannot tell. */
 export async function standstills(): Promise<(host: Host) => string | undefined> {
-  if (!existsSync(join(stateFolder(), "ledger.db"))) return () => undefined;
+  if (storePlace() === stateFolder() && !existsSync(join(stateFolder(), "ledger.db"))) return () => undefined;
   try {
     const [runs, allPaused] = await operate((operator) => Promise.all([operator.status(), operator.allPaused()]));
     return (host) => {
