@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { codesOf } from "../support/site.ts";
 import { DOORS } from "./doors.ts";
-import { createScene } from "./scene.ts";
+import { createScene, visit } from "./scene.ts";
 
 const POLICY = {
   tools: {
@@ -21,30 +21,7 @@ const HOLDING = { ...POLICY, approvals: { wait: "1m" } };
 const SECRET = ["ghp", "x7Kq2LmN9pRs4TuV8wYz1AbC5dEf3GhJ6kLm"].join("_");
 
 describe.each(DOORS)("$name", ({ open, remote }) => {
-  async function enter(policy: object = POLICY, child = false) {
-    const scene = await createScene(policy);
-    const { send } = await open(scene, child);
-    const textOf = (args) => (typeof args === "string" ? args : JSON.stringify(args));
-    return {
-      ...scene,
-      send: (tool, args = {}) => send(tool, textOf(args)),
-      /** The body runs once, with exactly these arguments. */
-      async runs(tool, args: object | string = {}) {
-        const before = scene.effects.length;
-        expect(await send(tool, textOf(args))).toBeUndefined();
-        expect(scene.effects.slice(before).map((effect) => effect.args)).toEqual([textOf(args)]);
-      },
-      /** The body does not run, and the agent is told this code. Gives all that it is told. */
-      async refuses(code, tool, args: object | string = {}) {
-        const before = scene.effects.length;
-        const told = await send(tool, textOf(args));
-        expect(told).toContain(`- ${code} (`);
-        expect(scene.effects).toHaveLength(before);
-        return told;
-      },
-      run: async () => (await scene.decisions())[0].run,
-    };
-  }
+  const enter = async (policy: object = POLICY, child = false) => visit(await createScene(policy), open, child);
 
   test("runs what is allowed once, after recording it, and no denied tool, path, secret or amount", async () => {
     const door = await enter();

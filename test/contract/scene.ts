@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { onTestFinished } from "vitest";
+import { expect, onTestFinished } from "vitest";
 import { apiRoutes } from "../../src/doors/sidecar/routes.ts";
 import { Sidecar } from "../../src/doors/sidecar/sidecar.ts";
 import { connectOperator } from "../../src/gate/connect.ts";
@@ -18,6 +18,7 @@ export async function createScene(policy) {
   onTestFinished(close);
   const database = openDatabase(site.state);
   const effects = [];
+  const world = { result: undefined, fails: false, tools: undefined, page: undefined };
   let sidecar: ReturnType<typeof startSidecar> | undefined;
 
   async function startSidecar() {
@@ -34,6 +35,10 @@ export async function createScene(policy) {
     operator,
     /** Each body that started: its arguments as text, and how many allows another connection could see by then. */
     effects,
+    /** What a test may set: the body's `result` and whether it `fails`, the `tools` listed, the `page` that is observed. */
+    world,
+    /** The result of each body, as the agent got it. */
+    received: [],
     body(args) {
       effects.push({ args, allows: database.prepare(ALLOWS).get().allows });
     },
@@ -47,5 +52,31 @@ export async function createScene(policy) {
       for await (const page of operator.log({ kind: "decision" })) records.push(...page.map(({ record }) => record));
       return records;
     },
+  };
+}
+
+/** The scene as an agent meets it through one door. */
+export async function visit(scene, open, child = false) {
+  const { send, list } = await open(scene, child);
+  const textOf = (args) => (typeof args === "string" ? args : JSON.stringify(args));
+  return {
+    ...scene,
+    list,
+    send: (tool, args = {}) => send(tool, textOf(args)),
+    /** The body runs once, with exactly these arguments. */
+    async runs(tool, args: object | string = {}) {
+      const before = scene.effects.length;
+      expect(await send(tool, textOf(args))).toBeUndefined();
+      expect(scene.effects.slice(before).map((effect) => effect.args)).toEqual([textOf(args)]);
+    },
+    /** The body does not run, and the agent is told this code. Gives all that it is told. */
+    async refuses(code, tool, args: object | string = {}) {
+      const before = scene.effects.length;
+      const told = await send(tool, textOf(args));
+      expect(told).toContain(`- ${code} (`);
+      expect(scene.effects).toHaveLength(before);
+      return told;
+    },
+    run: async () => (await scene.decisions())[0].run,
   };
 }

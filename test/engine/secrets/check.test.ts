@@ -172,3 +172,9 @@ test.each(["Zq7", "a", "z-q7", "HunterTwo"])(
     expect(message).toMatch(/^`\[gatelatch:masked\]\.example\.com:80` is not under .* Use a host/);
   },
 );
+
+test("the masked copy of a call that is past the limit ends where the reading did", () => {
+  const masked = maskArguments({ list: Array(150_000).fill({ password: "a" }), last: TOKEN }, NO_ROLES);
+  expect(Object.keys(masked)).toEqual(["list"]);
+  expect(masked.list.slice(100_000)).toEqual([{ password: "[gatelatch:masked unscanned]" }]);
+});
