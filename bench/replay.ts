@@ -25,7 +25,7 @@ async function fill(home: string, policy: string, from: number, to: number): Pro
   await keeper.close();
 }
 
-/** Times `replay` and `learn` as a user runs them, at two sizes, to show that memory does not grow with the records. */
+/** Times `replay` as a user runs it, at two sizes, to show that memory does not grow with the records. */
 export function benchReplay(): Promise<object[]> {
   return inScratchFolder(async (folder) => {
     const [policy, usage] = [join(folder, "gatelatch.yaml"), join(folder, "usage.mjs")];
@@ -35,7 +35,7 @@ export function benchReplay(): Promise<object[]> {
     const rows: object[] = [];
     for (const [index, records] of SIZES.entries()) {
       await fill(join(folder, "state"), policy, SIZES[index - 1] ?? 0, records);
-      for (const command of ["replay --policy next.yaml", "replay --policy next.yaml --json", "learn"]) {
+      for (const command of ["replay --policy next.yaml", "replay --policy next.yaml --json"]) {
         const began = performance.now();
         const { status, stderr } = spawnSync(
           process.execPath,

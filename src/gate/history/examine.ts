@@ -4,7 +4,6 @@ import type { Sighting } from "../../engine/network/judge.ts";
 import type { DiskFacts, DiskNeeds, Location } from "../../engine/paths/facts.ts";
 import type { PathUse } from "../../engine/paths/judge.ts";
 import type { Invocation } from "../../engine/shell/invocation.ts";
-import type { Trace } from "../../engine/trace.ts";
 import type { Policy } from "../../policy/policy.ts";
 import { gatherDisk, type Sightings } from "../disk.ts";
 
@@ -19,12 +18,15 @@ export interface World {
   hosts?: ReadonlyMap<string, string[]> | undefined;
 }
 
-/** A judgement, and all that the checks found in the call on the way to it. */
-export interface Examined extends Judgement {
-  inspection: Inspection;
+/** All that the checks found in a call. */
+interface Found {
   paths: { use: PathUse; targets: readonly Location[] }[];
   destinations: Sighting[];
   unlisted: Invocation[];
+}
+
+export interface Examined extends Judgement, Found {
+  inspection: Inspection;
 }
 
 /** This machine's disk, for judging many calls: each path is looked at once. */
@@ -36,22 +38,35 @@ export function thisDisk(stateFolder: string): World["readDisk"] {
   };
 }
 
+/** One call under one policy, in the engine's two steps. */
+export class Examination {
+  readonly inspection: Inspection;
+  private readonly found: Found = { paths: [], destinations: [], unlisted: [] };
+
+  constructor(policy: Policy, call: Call) {
+    const { found } = this;
+    this.inspection = inspect(policy, call, undefined, {
+      path: (use, { targets, dismissed }) => dismissed || found.paths.push({ use, targets }),
+      destination: (sighting) => found.destinations.push(sighting),
+      unlisted: (command) => found.unlisted.push(command),
+    });
+  }
+
+  finish(world: World): Examined {
+    const { inspection, found } = this;
+    const { disk, hosts } = inspection.needs;
+    // What may be an ordinary word, such as the `Alice` of `host: Alice`, is taken for one.
+    const isHost = (name: string) =>
+      found.destinations.some(({ destination: { host, doubtful } }) => host?.name === name && !doubtful);
+    const addressesOf = (name: string) => world.hosts?.get(name) ?? (isHost(name) ? [SOME_PUBLIC_ADDRESS] : []);
+    const judgement = inspection.judge({
+      disk: disk && world.readDisk(disk),
+      hosts: hosts && Object.fromEntries(hosts.map((name) => [name, addressesOf(name)])),
+    });
+    return Object.assign(judgement, found, { inspection });
+  }
+}
+
 export function examine(policy: Policy, call: Call, world: World): Examined {
-  const found: Pick<Examined, "paths" | "destinations" | "unlisted"> = { paths: [], destinations: [], unlisted: [] };
-  const trace: Trace = {
-    path: (use, { targets, dismissed }) => dismissed || found.paths.push({ use, targets }),
-    destination: (sighting) => found.destinations.push(sighting),
-    unlisted: (command) => found.unlisted.push(command),
-  };
-  const inspection = inspect(policy, call, undefined, trace);
-  const { disk, hosts } = inspection.needs;
-  // What may be an ordinary word, such as the `Alice` of `host: Alice`, is taken for one.
-  const isHost = (name: string) =>
-    found.destinations.some(({ destination: { host, doubtful } }) => host?.name === name && !doubtful);
-  const addressesOf = (name: string) => world.hosts?.get(name) ?? (isHost(name) ? [SOME_PUBLIC_ADDRESS] : []);
-  const judgement = inspection.judge({
-    disk: disk && world.readDisk(disk),
-    hosts: hosts && Object.fromEntries(hosts.map((name) => [name, addressesOf(name)])),
-  });
-  return Object.assign(judgement, found, { inspection });
+  return new Examination(policy, call).finish(world);
 }

@@ -1,13 +1,16 @@
 import { BUILT_IN, type Finding, strictest, toViolation, type Verdict, type Violation } from "../../base/decision.ts";
 import type { Json, JsonObject } from "../../base/json/value.ts";
 import { overspending, spend } from "../../ledger/budgets.ts";
+import type { LedgerRecord } from "../../ledger/record.ts";
 import type { Spending, Tx } from "../../ledger/tables.ts";
 import type { Policy } from "../../policy/policy.ts";
-import { type Examined, examine, type World } from "../history/examine.ts";
+import { Examination, type Examined, type World } from "../history/examine.ts";
 import { isOfTheMoment } from "../history/objections.ts";
 import { callOf, type Gap, type History, type PastDecision, verdictOf, withStandIns } from "../history/past-call.ts";
-import { Gaps } from "./gaps.ts";
+import { type Blind, Gaps } from "./gaps.ts";
+import { surveyedTogether } from "./together.ts";
 
+const AT_A_TIME = 500;
 const MAX_REQUESTS = 100_000;
 
 /** Why a decision cannot be judged: a gap in its record, a name's addresses, earlier calls, or a pinned schema. */
@@ -46,6 +49,12 @@ export interface ReplayOptions {
   world: World;
 }
 
+interface Begun {
+  record: PastDecision;
+  blind: Blind | undefined;
+  examination: Examination;
+}
+
 /** Judges past decisions again. It writes nothing, and its memory does not grow with the records. */
 export class Replay {
   readonly totals: Totals = { decisions: 0, same: 0, changed: 0, unjudged: 0, skipped: 0 };
@@ -60,30 +69,39 @@ export class Replay {
 
   /** The decisions that would change or cannot be judged, a page at a time. */
   async *of(history: History): AsyncGenerator<(Changed | Unjudged)[]> {
-    let last: { run: string | undefined; policy: Policy } | undefined;
     for await (const page of history()) {
-      const found: (Changed | Unjudged)[] = [];
-      for (const record of page) {
-        if (record.kind !== "decision") continue;
-        if (!last || last.run !== record.run)
-          last = { run: record.run, policy: await this.options.policyFor(record.run) };
-        const result = this.compare(record, last.policy);
-        this.totals.decisions++;
-        this.totals[typeof result === "string" ? result : result.kind]++;
-        if (typeof result !== "string") found.push(result);
-      }
-      yield found;
+      for (let at = 0; at < page.length; at += AT_A_TIME) yield await this.judge(page.slice(at, at + AT_A_TIME));
     }
   }
 
-  private compare(record: PastDecision, policy: Policy): Changed | Unjudged | "same" | "skipped" {
-    if (record.continues !== undefined || this.isOfState(record)) return "skipped";
+  private async judge(records: readonly LedgerRecord[]): Promise<(Changed | Unjudged)[]> {
+    const { totals, options } = this;
+    const begun: Begun[] = [];
+    for (const record of records) {
+      if (record.kind !== "decision") continue;
+      totals.decisions++;
+      if (record.continues !== undefined || this.isOfState(record)) totals.skipped++;
+      else begun.push(this.begin(record, await options.policyFor(record.run)));
+    }
+    const needs = begun.flatMap(({ examination }) => examination.inspection.needs.disk ?? []);
+    const world = { ...options.world, readDisk: surveyedTogether(needs, options.world.readDisk) };
+    return begun.flatMap((each) => {
+      const result = this.compare(each, world);
+      totals[result?.kind ?? "same"]++;
+      return result ?? [];
+    });
+  }
+
+  private begin(record: PastDecision, policy: Policy): Begun {
     const call = callOf(record);
     const gaps = this.gaps.get(policy) ?? new Gaps(policy);
     this.gaps.set(policy, gaps);
-    const blind = gaps.in(call, record);
-    const args = withStandIns(call.args) as JsonObject;
-    const examined = examine(policy, { ...call, args }, this.options.world);
+    const examination = new Examination(policy, { ...call, args: withStandIns(call.args) as JsonObject });
+    return { record, blind: gaps.in(call, record), examination };
+  }
+
+  private compare({ record, blind, examination }: Begun, world: World): Changed | Unjudged | undefined {
+    const examined = examination.finish(world);
     // A tool that is denied is denied whatever was cut from its arguments.
     const isToolDenied = blind?.field !== "tool" && examined.findings.some(({ code }) => code === "purpose_exceeded");
     const doubt = blind ? { why: blind.gap, field: blind.field } : this.doubtAbout(record, examined);
@@ -94,7 +112,7 @@ export class Replay {
       ? examined.findings.filter(({ field }) => field === "tool")
       : [...examined.findings, ...this.charge(record, examined)];
     const after = enforced(findings);
-    if (after === replayed.before) return "same";
+    if (after === replayed.before) return undefined;
     const decisive = findings.filter(({ action }) => action === after).map(toViolation);
     return { kind: "changed", ...replayed, after, violations: after === "allow" ? record.violations : decisive };
   }

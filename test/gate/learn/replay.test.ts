@@ -1,3 +1,5 @@
+import { symlinkSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { HOUR } from "../../support/gate.ts";
 import { createPast, FLOWS, TOKEN } from "./support.ts";
@@ -103,4 +105,16 @@ test("a call that a flow put to a person is not taken for one that the policy di
   await past.call("inbox");
   await past.approved("mail");
   expect((await past.replay(FLOWS)).totals).toMatchObject({ same: 1, changed: 0, skipped: 2 });
+});
+
+test("each of many calls is judged by its own paths, links included", async () => {
+  const past = await createPast(ALL, ["in/a", "out/a"]);
+  symlinkSync("../out", join(past.site.workspace, "in/link"));
+  const paths = Array.from({ length: 450 }, (_, index) => `${["in", "out", "in/link"][index % 3]}/${index}`);
+  await Promise.all(paths.map((path, index) => past.call(index % 2 ? "save" : "load", { path })));
+  const { results } = await past.replay({
+    tools: { save: "allow", load: { action: "allow", readonly: true } },
+    paths: { write: ["in"] },
+  });
+  expect(results.map(({ args }) => args.path).sort()).toEqual(paths.filter((_, index) => index % 3 > 0).sort());
 });
