@@ -71,7 +71,7 @@ export async function restore(file: string, options: Options & { to?: string; tr
     runs.length > 0 &&
       `  \`kill\` any that has been killed since${options.trustRuns ? "" : ", and `resume` each of the others"}.`,
     "  Check `status` and `credential list`, and then `gatelatch resume --all`.",
-    to !== storePlace() && `${howToUse(to)} to use it.`,
+    to !== storePlace() && `${howToUse(to)}, to use it.`,
   ];
   print(...lines.filter((line) => line !== false).map(visible));
 }

@@ -1,4 +1,4 @@
-import { createReadStream } from "node:fs";
+import { createReadStream, statSync } from "node:fs";
 import { badUsage, messageOf } from "../../base/errors.ts";
 
 /** A file's lines, a page at a time, without their endings. Blank ones keep their places. */
@@ -6,6 +6,8 @@ export async function* linesOf(path: string): AsyncGenerator<string[]> {
   const decoder = new TextDecoder("utf-8", { fatal: true });
   let rest = "";
   try {
+    // Callers read it more than once, and a pipe would then seem to be empty.
+    if (!statSync(path).isFile()) throw new Error("it is a folder or a pipe. Give a file");
     for await (const chunk of createReadStream(path, { highWaterMark: 1 << 18 })) {
       const lines = decoder.decode(chunk, { stream: true }).split("\n");
       lines[0] = rest + lines[0];

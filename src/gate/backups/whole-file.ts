@@ -1,4 +1,4 @@
-import { lstatSync, readdirSync, rmSync } from "node:fs";
+import { existsSync, lstatSync, readdirSync, rmSync, statSync } from "node:fs";
 import { link, open, rename, writeFile } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { GatelatchError, messageOf } from "../../base/errors.ts";
@@ -16,6 +16,7 @@ export async function writeWholeFile<Result>(
 ): Promise<Result> {
   const folder = dirname(path);
   const draft = join(folder, `.gatelatch-unfinished-${process.pid}-${basename(path).slice(-50)}`);
+  const isFolder = () => existsSync(folder) && statSync(folder).isDirectory();
   try {
     assertAbsent(path);
     removeDrafts(folder);
@@ -31,9 +32,10 @@ export async function writeWholeFile<Result>(
     return result;
   } catch (error) {
     if (error instanceof GatelatchError) throw error;
-    throw new GatelatchError("refused", `Cannot write ${path}: ${messageOf(error)}. Nothing was kept.`);
+    const problem = isFolder() ? messageOf(error) : `there is no folder ${folder}`;
+    throw new GatelatchError("refused", `Cannot write ${path}: ${problem}. Nothing was kept.`);
   } finally {
-    if (lstatSync(folder, { throwIfNoEntry: false })?.isFile() === false) rmSync(draft, { force: true });
+    if (isFolder()) rmSync(draft, { force: true });
   }
 }
 

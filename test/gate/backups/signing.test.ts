@@ -109,9 +109,12 @@ test.each([false, true])("a log and a backup are checked against it (pruned: %s)
   const log = await site.ok("log", "--json");
   write("log", log.replaceAll("\n", "\r\n"));
   for (const file of ["log", "backup"])
-    expect(await verify(file, ...AGAINST)).toMatch(/^0 .*Intact.*the 1 record made after/s);
+    expect(await verify(file, ...AGAINST)).toMatch(/^0 .*Intact.*the 1 record beyond/s);
   expect(await verify("short", ...AGAINST)).toMatch(/^1 .*main #6: The chain was cut/s);
   expect(await verify("backup", "--checkpoint", "early")).toMatch(pruned ? /^1 .*Use a later checkpoint/ : /^0 /);
+
+  const piped = await site.run(["verify", "/dev/stdin"], { input: log.replace('"n":1', '"n":9') });
+  expect(piped).toMatchObject({ code: 2, stdout: "" });
 
   const without = (pattern) =>
     log

@@ -6,6 +6,7 @@ import { parseJson } from "../../../src/base/json/parse.ts";
 import { pairUp } from "../../../src/gate/effects/pairing.ts";
 import { reconcile } from "../../../src/gate/effects/reconcile.ts";
 import { createGate, DAY, HOUR } from "../../support/gate.ts";
+import { createSidecar } from "../../support/sidecar.ts";
 import { jsonLines } from "../../support/site.ts";
 
 async function scene() {
@@ -219,4 +220,18 @@ test("the command exits with 0, 1 or 2, and prints no secret from the file", asy
     stdout: "",
     stderr: expect.stringMatching(/line 4, `1.234` under `amount` can be read in two ways. Give --decimal/),
   });
+});
+
+test("the commands work through a sidecar", async () => {
+  const { site, agent, url, operatorFile } = await createSidecar({ tools: { pay: "allow" } });
+  await agent.admit("pay", { amount: 5 });
+  const env = {
+    ...site.env,
+    GATELATCH_HOME: join(site.root, "none"),
+    GATELATCH_URL: url,
+    GATELATCH_TOKEN_FILE: operatorFile,
+  };
+  const run = async (args, input) => jsonLines((await site.run([...args, "--json"], { env, input })).stdout);
+  expect(await run(["outcomes"])).toMatchObject([{ run: "agent", args: { amount: 5 } }]);
+  expect(await run(["reconcile", "-"], "amount\n5.00\n")).toMatchObject([{ kind: "confirmed" }, { ok: true }]);
 });
