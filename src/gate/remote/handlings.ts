@@ -20,7 +20,7 @@ export class Handlings {
   private edition = 0;
 
   /** `follow` is called on first use, since a door that never asks should not hold a stream open. */
-  constructor(ask: Ask, follow: (onChange: () => void) => void) {
+  constructor(ask: Ask, follow: Handlings["follow"]) {
     this.ask = ask;
     this.follow = follow;
   }

@@ -1,14 +1,11 @@
-import { hash, randomUUID } from "node:crypto";
+import { hash } from "node:crypto";
 import { setMaxListeners } from "node:events";
-import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
 import type { Call } from "../../base/call.ts";
 import type { Handover } from "../../base/conversation.ts";
 import { type Decision, decide, denial } from "../../base/decision.ts";
 import { GatelatchError } from "../../base/errors.ts";
-import { isJsonObject, type JsonObject } from "../../base/json/value.ts";
-import type { DiskFacts, DiskNeeds } from "../../engine/paths/facts.ts";
-import { beginHold, type HoldTerms } from "../begin-hold.ts";
+import type { JsonObject } from "../../base/json/value.ts";
 import type {
   Admission,
   AdmitOptions,
@@ -21,16 +18,12 @@ import type {
 } from "../run-gate.ts";
 import type { Seat, Usher } from "../seat.ts";
 import type { SidecarAddress } from "./address.ts";
-import { decisionIn, handlingIn, sightingIn, undecided } from "./answers.ts";
+import { decisionIn, sightingIn, undecided } from "./answers.ts";
+import { Asker } from "./asker.ts";
 import { Handlings } from "./handlings.ts";
 import { Link, Rebuff, segment } from "./link.ts";
 import { flushAwaited, Reporter } from "./reporter.ts";
 import { RunWatch } from "./run-watch.ts";
-
-/** One round asks for all the facts. Another is needed only if the policy is edited meanwhile. */
-const MAX_ROUNDS = 4;
-/** Milliseconds for a balancer to stop choosing a sidecar that is leaving. */
-const HANDOVER = 250;
 
 export interface RemoteJoin {
   /** The default is the credential's own run. */
@@ -40,7 +33,7 @@ export interface RemoteJoin {
   upstream?: { identity: string; named: boolean } | undefined;
   /** The project's folders, of which the sidecar gets only a digest. */
   projects?: readonly string[] | undefined;
-  /** A hook lives for one call and names its conversation, so it makes no connection. */
+  /** A hook lives for one call and names its conversation, so it makes no connection and follows no news. */
   isHook?: boolean | undefined;
 }
 
@@ -56,11 +49,11 @@ export class RemoteGate implements RunGate {
   private readonly reporter: Reporter;
   private readonly closing = new AbortController();
   private readonly handlings: Handlings;
+  private readonly asker: Asker;
   private seat: Seat | undefined;
   private joining: Promise<Joined> | undefined;
   private joined: Joined | undefined;
   private watching: RunWatch | undefined;
-  private burst: string | undefined;
 
   private constructor(link: Link, wanted: RemoteGate["wanted"]) {
     this.link = link;
@@ -68,8 +61,19 @@ export class RemoteGate implements RunGate {
     this.reporter = new Reporter((outcomes) => this.post("/v1/outcomes", { outcomes }));
     this.handlings = new Handlings(
       (server, tool) => this.post("/v1/handling", { upstream: wanted.upstream, server, tool }),
-      (listener) => this.onChange(listener),
+      wanted.isHook ? undefined : (listener) => this.onChange(listener),
     );
+    this.asker = new Asker({
+      link,
+      upstream: wanted.upstream,
+      closing: this.closing.signal,
+      post: (path, body, sending) => this.post(path, body, sending),
+      ready: ({ continuation }) => Promise.all([flushAwaited(), continuation !== undefined && this.reporter.flush()]),
+      connection: async () => {
+        while (this.seat?.isTaken === false) await this.seat.take();
+        return this.connection;
+      },
+    });
     setMaxListeners(0, this.closing.signal);
   }
 
@@ -79,7 +83,7 @@ export class RemoteGate implements RunGate {
     if (parent !== undefined && run === undefined) throw new GatelatchError("bad_usage", "A child run needs a name.");
     // A server's command line may hold a secret.
     const digested = upstream && { ...upstream, identity: hash("sha256", upstream.identity) };
-    const gate = await new RemoteGate(await Link.open(address), { run, parent, upstream: digested }).greet();
+    const gate = await new RemoteGate(await Link.open(address), { run, parent, upstream: digested, isHook }).greet();
     if (!isHook) await gate.takeSeat(projects);
     return gate;
   }
@@ -100,63 +104,22 @@ export class RemoteGate implements RunGate {
       );
     }
     const { run: parent, runId: parentId } = await this.join();
-    const child = await new RemoteGate(await Link.open(this.link.address), { run, parent, parentId }).greet();
+    const { isHook } = this.wanted;
+    const child = await new RemoteGate(await Link.open(this.link.address), { run, parent, parentId, isHook }).greet();
     child.seat = this.seat?.share();
     return child;
   }
 
   async admit(call: Call, options: AdmitOptions = {}): Promise<Admission> {
-    if (!options.observe) return this.admitAsGiven(call, options);
-    return import("../observe.ts").then(
-      ({ admitObserved }) => admitObserved(this, (seen, more) => this.admitAsGiven(seen, more), call, options),
-      (error) => ({ decision: undecided(error) }),
-    );
-  }
-
-  private async admitAsGiven(call: Call, options: ObservedOptions): Promise<Admission> {
-    const burst = this.currentBurst();
     const assumed = this.handlings.peek(call);
-    /** The `ask` that stands if the sidecar has left, and no other takes the call. */
-    let standing: Admission | undefined;
-    try {
-      await (options.continuation === undefined
-        ? flushAwaited()
-        : Promise.all([flushAwaited(), this.reporter.flush()]));
-      let hold: HoldTerms | undefined;
-      for (;;) {
-        const { admission, wait } = await this.askOnce(call, options, burst);
-        const { decision } = admission;
-        if (decision.request === undefined) return hold ? admission : this.unlessOutdated(admission, assumed);
-        hold ??= beginHold(decision, wait, options, this.closing.signal);
-        if (!hold || hold.until <= performance.now()) return admission;
-        options.onWait?.();
-        standing = undefined;
-        const news = await this.awaitChange(decision.request, hold);
-        if (!news || (await options.mayResume?.()) === false) return admission;
-        if (news === "leaving") standing = admission;
-      }
-    } catch (error) {
-      return standing ?? { decision: undecided(error) };
-    }
-  }
-
-  private async askOnce(call: Call, options: ObservedOptions, burst: string) {
-    while (this.seat?.isTaken === false) await this.seat.take();
-    const { continuation, echo, listed = false, observation, conversation, unreported, traceparent } = options;
-    const circumstances = { continuation, echo, listed, observation, conversation, unreported, burst };
-    const body = { ...onTheWire(call), ...circumstances, connection: this.connection };
-    const { decision, answer } = await this.decide(
-      "/v1/admit",
-      { ...body, upstream: this.wanted.upstream },
-      traceparent,
-    );
-    const admission: Admission = { decision, seq: typeof answer.seq === "number" ? answer.seq : undefined };
-    if (decision.verdict === "allow") {
-      if (admission.seq === undefined) throw this.link.nonsense();
-      admission.handling = handlingIn(answer.handling);
-      if (answer.awaited === true) admission.awaited = true;
-    }
-    return { admission, wait: Number(answer.wait) || 0 };
+    const admit = (seen: Call, more: ObservedOptions) => this.asker.admit(seen, more);
+    const admitting = options.observe
+      ? import("../observe.ts").then(
+          ({ admitObserved }) => admitObserved(this, admit, call, options),
+          (error) => ({ decision: undecided(error) }),
+        )
+      : admit(call, options);
+    return this.unlessOutdated(await admitting, assumed);
   }
 
   /** News of an edit takes a moment to come, and a call must not slip past a new `observe` meanwhile. */
@@ -171,7 +134,7 @@ export class RemoteGate implements RunGate {
 
   /** What a fresh run under the same policies would be told. Nothing is recorded or spent. */
   check(call: Call): Promise<Decision> {
-    return this.decide("/v1/check", onTheWire(call)).then(({ decision }) => decision, undecided);
+    return this.asker.check(call);
   }
 
   async isFree(server: string | undefined, tool: string, handover?: Handover): Promise<boolean> {
@@ -280,63 +243,4 @@ export class RemoteGate implements RunGate {
     this.watching ??= new RunWatch(this.link, async () => (await this.join()).runId);
     return this.watching;
   }
-
-  /** Facts are gathered afresh for every decision, and none is kept. */
-  private async decide(
-    path: string,
-    body: object,
-    traceparent?: string,
-  ): Promise<{ decision: Decision; answer: JsonObject }> {
-    let disk: Record<string, DiskFacts> = {};
-    for (let round = 0; round < MAX_ROUNDS; round++) {
-      const answer = await this.post(path, { ...body, disk }, { traceparent });
-      const decision = decisionIn(answer);
-      if (decision) return { decision, answer };
-      if (!isJsonObject(answer.wanted)) break;
-      disk = { ...disk, ...(await this.gather(answer.wanted)) };
-    }
-    throw this.link.nonsense();
-  }
-
-  private async gather({ needs, stateFolder }: JsonObject): Promise<Record<string, DiskFacts>> {
-    if (!isJsonObject(needs) || typeof stateFolder !== "string") throw this.link.nonsense();
-    const { gatherDisk } = await import("../disk.ts");
-    const own = { stateFolder, tokenFiles: this.link.address.tokenFiles };
-    return Object.fromEntries(
-      Object.entries(needs).map(([key, each]) => [key, gatherDisk(each as unknown as DiskNeeds, own)]),
-    );
-  }
-
-  /** Calls made in one turn reach the sidecar a moment apart, and must still count once towards a halt. */
-  private currentBurst(): string {
-    if (this.burst === undefined) {
-      this.burst = randomUUID();
-      setImmediate(() => {
-        this.burst = undefined;
-      });
-    }
-    return this.burst;
-  }
-
-  private async awaitChange(request: string, { until, signal }: HoldTerms): Promise<"changed" | "leaving" | undefined> {
-    const wait = Math.max(0, Math.ceil(until - performance.now()));
-    try {
-      const body = { upstream: this.wanted.upstream, wait };
-      const { changed, leaving } = await this.post(`/v1/requests/${segment(request)}/wait`, body, {
-        slack: wait,
-        signal,
-      });
-      if (changed === true) return signal.aborted ? undefined : "changed";
-      return leaving === true ? await sleep(HANDOVER, "leaving" as const, { signal }) : undefined;
-    } catch (error) {
-      if (signal.aborted) return undefined;
-      throw error;
-    }
-  }
-}
-
-/** A protocol's own read goes as the request that it was, so that no caller can merely claim to be one. */
-function onTheWire({ tool, args, server, cwd, roots, context, builtIn }: Call): object {
-  if (!builtIn) return { tool, args, server, cwd, roots, context };
-  return { method: tool, params: { uri: args.uri, name: args.prompt }, server, cwd, roots, context };
 }
