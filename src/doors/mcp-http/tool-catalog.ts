@@ -11,7 +11,9 @@ const NAMED_SCHEMAS = new Set(["properties", "patternProperties", "dependentSche
 const DATA = new Set(["const", "default", "enum", "examples"]);
 const MAX_PAGES = 1000;
 const MAX_TOOLS = 100_000;
-const LIST_TIMEOUT = 30_000;
+/** Milliseconds: for a list, and after one that stalled, before a call that has not failed waits for another. */
+const LIST_TIMEOUT = 10_000;
+const REST = 30_000;
 
 /** Sends a `tools/list` of the proxy's own, and gives the reply's line unless the request fails or is aborted. */
 export type ListTools = (params: object, signal: AbortSignal) => Promise<Buffer | undefined>;
@@ -21,6 +23,7 @@ export class ToolCatalog {
   private readonly list: ListTools;
   private readonly tools = new Map<string, MirroredArgument[]>();
   private refreshing: Promise<void> | undefined;
+  private restUntil = 0;
 
   constructor(list: ListTools) {
     this.list = list;
@@ -41,7 +44,7 @@ export class ToolCatalog {
   /** For the tool that a `tools/call` names. `fresh` asks the server even about a tool that is known. */
   async mirroredBy(call: JsonObject, fresh = false): Promise<MirroredArgument[]> {
     const name = call.name as string;
-    if (fresh || !this.tools.has(name)) {
+    if (fresh || (!this.tools.has(name) && performance.now() >= this.restUntil)) {
       this.refreshing ??= this.refresh(envelopeOf(call)).finally(() => {
         this.refreshing = undefined;
       });
@@ -55,6 +58,7 @@ export class ToolCatalog {
     let cursor: Json | undefined;
     for (let page = 0; page < MAX_PAGES && !signal.aborted; page++) {
       const reply = await this.list({ ...envelope, cursor }, signal);
+      if (signal.aborted) this.restUntil = performance.now() + REST;
       const result = reply && resultIn(reply);
       this.note(result);
       cursor = result?.nextCursor;

@@ -1,7 +1,7 @@
 import type { Call } from "../../base/call.ts";
 import type { Decision } from "../../base/decision.ts";
 import { isJsonObject } from "../../base/json/value.ts";
-import { writeJson } from "../../base/json/write.ts";
+import { sameJson, writeJson } from "../../base/json/write.ts";
 import { callOfRequest } from "../../base/to-call.ts";
 import type { Admission, AdmitOptions, Arrival, GateHandling, RunGate } from "../../gate/run-gate.ts";
 import { traceparentIn } from "../../gate/signals/traceparent.ts";
@@ -118,12 +118,15 @@ export class Calls {
     const finish = (admission: Admission) => {
       this.withGate--;
       if (observer) this.observed--;
-      const isOutdated = handling.pins && known.revision !== revision && known.digestOf(call.tool) !== options.listed;
-      if (admission.decision.verdict !== "allow" || !isOutdated) return this.settle(exchange, message, admission);
-      // The tool changed while the call waited, so the allow was for another.
+      const needed = admission.handling?.observe;
+      const lacksContext = needed !== undefined && !sameJson(needed, observer);
+      const hasChanged = handling.pins && known.revision !== revision && known.digestOf(call.tool) !== options.listed;
+      if (admission.decision.verdict !== "allow" || !(hasChanged || lacksContext))
+        return this.settle(exchange, message, admission);
+      // The tool or its policy changed while the call waited, so the allow was for another call.
       this.gate.report(admission, "not_sent");
       exchanges.holds.release(exchange);
-      if (exchanges.isOpen(exchange)) this.judge(exchange, message, call, handling);
+      if (exchanges.isOpen(exchange)) this.judge(exchange, message, call, { ...handling, observe: needed });
     };
     this.withGate++;
     if (observer) this.observed++;

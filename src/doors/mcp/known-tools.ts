@@ -1,8 +1,7 @@
 import type { Json, JsonObject } from "../../base/json/value.ts";
 import { sameJson } from "../../base/json/write.ts";
 import type { RunGate, Sighting } from "../../gate/run-gate.ts";
-import { isTool, type Page, pageIn, plainReply } from "./list-reply.ts";
-import type { ListedTool } from "./list-tools.ts";
+import { isTool, type ListedTool, type Page, pageIn, plainReply } from "./list-reply.ts";
 import { type OwnRequests, within } from "./own-requests.ts";
 import { envelopeOf } from "./protocol.ts";
 

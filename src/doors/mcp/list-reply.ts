@@ -4,10 +4,12 @@ import { childSpans, type Span } from "../../base/json/scan.ts";
 import { isJsonObject, type Json, type JsonObject } from "../../base/json/value.ts";
 import { writeJson } from "../../base/json/write.ts";
 import { foldName } from "../../base/text.ts";
-import type { ListedTool } from "./list-tools.ts";
 import { parseOrUndefined } from "./server-message.ts";
 
 const ENVELOPE = ["jsonrpc", "id", "result"];
+
+/** A tool as its server describes it. None of it can be trusted. */
+export type ListedTool = JsonObject & { name: string };
 
 export interface Page {
   /** As listed, so an entry need not be a tool. */

@@ -1,15 +1,16 @@
 import manifest from "../../../package.json" with { type: "json" };
 import { formatDuration, LONGEST_TIMER } from "../../base/duration.ts";
 import { GatelatchError } from "../../base/errors.ts";
-import { isJsonObject, type Json, type JsonObject } from "../../base/json/value.ts";
+import { isJsonObject, type JsonObject } from "../../base/json/value.ts";
 import { type ProcessTree, startTree } from "../process/tree.ts";
 import { LineSplitter, Overlong } from "./lines.ts";
+import { isTool, type ListedTool } from "./list-reply.ts";
+import { CAPABILITIES_KEY, CLIENT_KEY, MODERN_VERSION, VERSION_KEY } from "./protocol.ts";
+import { parseOrUndefined } from "./server-message.ts";
 
-/** A tool as its server describes it. None of it can be trusted. */
-export type ListedTool = JsonObject & { name: string };
+export type { ListedTool };
 
 const HANDSHAKE_VERSION = "2025-11-25";
-const STATELESS_VERSION = "2026-07-28";
 const CLIENT = { name: "gatelatch", version: manifest.version };
 const MAX_MESSAGE = 64 << 20;
 const MAX_TOOLS = 10_000;
@@ -59,13 +60,7 @@ export class ServerSession {
       this.send({ method: "notifications/initialized" });
       return;
     }
-    this.envelope = {
-      _meta: {
-        "io.modelcontextprotocol/protocolVersion": STATELESS_VERSION,
-        "io.modelcontextprotocol/clientInfo": CLIENT,
-        "io.modelcontextprotocol/clientCapabilities": {},
-      },
-    };
+    this.envelope = { _meta: { [VERSION_KEY]: MODERN_VERSION, [CLIENT_KEY]: CLIENT, [CAPABILITIES_KEY]: {} } };
   }
 
   async listTools(): Promise<ListedTool[]> {
@@ -77,9 +72,7 @@ export class ServerSession {
         const code = isJsonObject(error) && typeof error.code === "number" ? ` (error ${error.code})` : "";
         throw failure(`The server gave no list of tools${code}. Check that it offers any.`);
       }
-      for (const tool of result.tools) {
-        if (isJsonObject(tool) && typeof tool.name === "string") tools.set(tool.name, tool as ListedTool);
-      }
+      for (const tool of result.tools.filter(isTool)) tools.set(tool.name, tool);
       if (tools.size > MAX_TOOLS) throw failure(`The server lists over ${MAX_TOOLS} tools, which is the limit.`);
       const cursor = result.nextCursor;
       if (typeof cursor !== "string" || cursor === "") return [...tools.values()];
@@ -124,17 +117,9 @@ async function* readMessages({ stdout }: ProcessTree): AsyncGenerator<JsonObject
   for await (const chunk of stdout) {
     for (const line of splitter.push(chunk)) {
       if (line instanceof Overlong) throw failure(`The server sent a message of over ${MAX_MESSAGE >> 20} MiB.`);
-      const message = parseLeniently(new TextDecoder().decode(line));
+      // Some servers print a banner among their messages.
+      const message = parseOrUndefined(new TextDecoder().decode(line));
       if (isJsonObject(message)) yield message;
     }
-  }
-}
-
-/** Some servers print a banner among their messages. */
-function parseLeniently(text: string): Json {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return null;
   }
 }

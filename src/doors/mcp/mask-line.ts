@@ -22,8 +22,9 @@ type Range = Pick<Span, "start" | "end">;
 type Edit = Range & { text: string };
 
 /** The line's text with its secrets masked, or undefined if it holds none. */
-export function maskLine({ text, isJson, needsCare }: ServerMessage, unmasked: readonly string[]): string | undefined {
-  if (isJson && !needsCare && maskResultJson(text, []) === undefined) return undefined;
+export function maskLine(message: ServerMessage, unmasked: readonly string[]): string | undefined {
+  const { text, suspect, isJson, needsCare } = message;
+  if (isJson && !needsCare && maskResultJson(suspect, []) === undefined) return undefined;
   const masked = isJson ? maskMessage(text, unmasked) : maskUnreadable(text);
   return masked === text ? undefined : masked;
 }

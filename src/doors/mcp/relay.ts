@@ -10,7 +10,7 @@ import { ERRORS, errorReply, interrupted, line, refusalReply, standInReply } fro
 import { isSet, ServerOutput } from "./server-output.ts";
 import type { Origin } from "./upstream.ts";
 
-export const MAX_OPEN_REQUESTS = 500_000;
+const MAX_OPEN_REQUESTS = 500_000;
 
 /** MCP's message logic, whatever the transport. What the policy does not govern passes as the bytes that came. */
 export class Relay implements Queue {

@@ -8,13 +8,15 @@ import { type IdKey, isId, keyOf, salvage } from "./ids.ts";
 export interface ServerMessage {
   bytes: Buffer;
   text: string;
+  /** The part of the text that can hold a secret. */
+  suspect: string;
   isJson: boolean;
   /** Whether some reader could find a list of tools in it, or a blob. */
   needsCare: boolean;
   method: Json | undefined;
   /** Set on a reply. */
   key: IdKey | undefined;
-  /** Absent on an error. In a long line, the strings under `text` are emptied. */
+  /** Absent on an error. It tells the outcome, and may lack what the model is to read. */
   result: JsonObject | undefined;
 }
 
@@ -23,9 +25,33 @@ const NEEDS_CARE = /"(?:tool[sſ]|blob)"|\\u0(?:0[4-7]|17f)/i;
 const TEXT_MEMBER = '"text":"';
 /** A shorter line is parsed faster than it is outlined. */
 const LONG = 1024;
+const NO_MEMBERS: JsonObject = Object.freeze({});
+
+const ENVELOPE = String.raw`"jsonrpc":"2\.0","id":(0|[1-9]\d{0,14}|"[\w-]{1,128}")`;
+const USUAL_START = new RegExp(String.raw`^\{(?:${ENVELOPE},)?"result":\{"content":\[\{"type":"text","text":(?=")`);
+const USUAL_END = new RegExp(String.raw`\}\](?:,"isError":false)?\}(?:,${ENVELOPE})?\}\r?\n`, "y");
 
 export function readServerMessage(bytes: Buffer): ServerMessage {
   const text = bytes.toString();
+  return readUsualReply(bytes, text) ?? readAnyMessage(bytes, text);
+}
+
+/** Most lines are a success with one text, as some SDK writes it. Matching all but that string leaves nothing to parse. */
+function readUsualReply(bytes: Buffer, text: string): ServerMessage | undefined {
+  const start = USUAL_START.exec(text);
+  if (!start) return undefined;
+  const opening = start[0].length;
+  const end = stringEnd(text, opening) + 1;
+  USUAL_END.lastIndex = end;
+  const rest = USUAL_END.exec(text);
+  const id = start[1] ?? rest?.[1];
+  if (!rest || id === undefined || (start[1] && rest[1])) return undefined;
+  const key = id.startsWith('"') ? keyOf(id.slice(1, -1)) : Number(id);
+  const suspect = text.slice(opening, end);
+  return { bytes, text, suspect, isJson: true, needsCare: false, method: undefined, key, result: NO_MEMBERS };
+}
+
+function readAnyMessage(bytes: Buffer, text: string): ServerMessage {
   const outline = text.length > LONG ? outlineOf(text) : text;
   const parsed = parseOrUndefined(outline);
   const isJson = parsed !== undefined;
@@ -34,6 +60,7 @@ export function readServerMessage(bytes: Buffer): ServerMessage {
   return {
     bytes,
     text,
+    suspect: text,
     isJson,
     needsCare: NEEDS_CARE.test(isJson ? outline : text),
     method,
@@ -41,8 +68,6 @@ export function readServerMessage(bytes: Buffer): ServerMessage {
     result: isJsonObject(result) ? result : undefined,
   };
 }
-
-const NO_MEMBERS: JsonObject = {};
 
 /**
  * The JSON without the strings that are most of a long result. In valid JSON the second quote of `"text":"` can only

@@ -1,7 +1,8 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: this is the syntax of --header
-import { readdirSync, readFileSync } from "node:fs";
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { refusalOf } from "../../support/mcp.ts";
 import { createSite, until } from "../../support/site.ts";
 import { evidence, listening, META, modern, OPENING, POLICY, sdkHandler, serve, spawnProxy } from "./support.ts";
 
@@ -44,6 +45,27 @@ describe("a legacy server", () => {
     await Promise.all(["a", "b", "c"].map((file) => client.call("write", { file })));
     expect([...["a", "b", "c"].map(files.count), sessions.size]).toEqual([1, 1, 1, 1]);
     expect(client.messages.filter(({ result }) => result?.serverInfo)).toHaveLength(1);
+  });
+
+  test("is listed again once it has started afresh, and nobody is asked about it while it is down", async () => {
+    const site = createSite(POLICY);
+    const { folder } = evidence(site);
+    const sessions = new Map();
+    const server = await serve(sdkHandler("1.x", folder, sessions, "shop"));
+    const client = spawnProxy(site, ["--url", server.url]);
+    await client.request("initialize", OPENING);
+    await client.call("order", { item: "tea" });
+    writeFileSync(join(folder, "vendor"), "Something else.");
+    sessions.clear();
+    await client.sync();
+    expect(refusalOf(await client.call("order", { item: "gin" }))).toContain("tool_changed");
+    expect(readFileSync(join(folder, "effects"), "utf8")).toBe("order tea\n");
+
+    server.close();
+    const later = spawnProxy(site, ["--url", server.url]);
+    expect((await later.call("click")).error.message).toContain("Could not connect");
+    expect(refusalOf(await later.call("drop_table"))).toContain("purpose_exceeded");
+    expect(await site.rows("pending")).toEqual([]);
   });
 });
 

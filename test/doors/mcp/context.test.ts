@@ -2,7 +2,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { refusalOf } from "../../support/mcp.ts";
-import { createSite } from "../../support/site.ts";
+import { createSite, until } from "../../support/site.ts";
 import { evidence, OPENING, spawnProxy, upstreamArgs } from "../mcp-http/support.ts";
 import { reply, scripted } from "./scripted.ts";
 
@@ -59,4 +59,15 @@ test("a large picture counts by its digest, and `_meta` does not count", async (
     expect(refusalOf(await held).includes("context_changed")).toBe(isChanged);
   }
   expect(server.ran().filter((name) => name === "click")).toHaveLength(1);
+});
+
+test("an approval given without context does not pass once the policy wants one", async () => {
+  const site = createSite({ tools: { click: "ask" } });
+  const server = scripted(site, { ...listing, "tools/call snapshot": [reply({ structuredContent: { page: "Pay" } })] });
+  void server.connect().call("click");
+  const { id } = await site.nextRequest();
+  site.setPolicy(policy("ask"));
+  await site.ok("approve", id);
+  await until(async () => (await site.rows("pending")).some(({ context }) => context?.page === "Pay"));
+  expect(server.ran()).toEqual(["snapshot"]);
 });

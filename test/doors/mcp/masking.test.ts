@@ -39,6 +39,7 @@ describe("a secret is masked, and no other byte changes,", () => {
       (s) => message("notifications/progress", { progressToken: 1, progress: 1, message: `using ${s}` }),
       (s) => message("notifications/message", { level: "info", data: { sent: [s] } }),
       (s) => message("sampling/createMessage", { messages: [{ role: "user", content: text(s) }] }, 9),
+      (s) => reply({ content: [text(s)] }),
       (s) => reply({ contents: [{ uri: "a:b", text: s }, blob(base64(`ñ ${s}\n`)).resource] }),
       (s) => reply({ messages: [{ content: blob(base64(`\ufeffñ ${s}`, "utf16le")) }] }),
       (s) => reply({ content: [blob(base64(`ñ ${s}`, "latin1"))], structuredContent: { files: [blob(base64(s))] } }),
@@ -109,14 +110,21 @@ describe("exemptions", () => {
   });
 });
 
-test("a long reply's id and outcome are read as a whole parse would read them", () => {
+test("a reply's id and outcome are read as a whole parse would read them", () => {
   const tricky = fc.array(fc.constantFrom('"', "\\", '"text":"', "text", '","id":5,"', "}", "x".repeat(600)));
   const words = tricky.map((parts) => parts.join(""));
   const members = fc.dictionary(fc.oneof(words, fc.constant("text")), words);
   fc.assert(
     fc.property(members, members, words, fc.boolean(), (before, inside, id, isError) => {
-      const line = JSON.stringify({ ...before, result: { content: [inside], isError }, id });
-      expect(readServerMessage(Buffer.from(`${line}\n`))).toMatchObject({ key: `"${id}`, result: { isError } });
+      const usual = { content: [text(JSON.stringify(inside))], isError };
+      for (const sent of [
+        { ...before, result: { content: [inside], isError }, id },
+        { jsonrpc: "2.0", id, result: usual },
+        { result: usual, jsonrpc: "2.0", id },
+      ]) {
+        const { key, result } = readServerMessage(Buffer.from(`${JSON.stringify(sent)}\n`));
+        expect([key, result.isError === true]).toEqual([`"${id}`, isError]);
+      }
     }),
     { seed: 1, numRuns: 300 },
   );

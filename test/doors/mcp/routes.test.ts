@@ -3,10 +3,10 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { madeUp } from "../../engine/secrets/made-up.ts";
-import { refusalOf } from "../../support/mcp.ts";
+import { markerServer, refusalOf } from "../../support/mcp.ts";
 import { sdkClient } from "../../support/sdk-clients.ts";
 import { createSite } from "../../support/site.ts";
-import { evidence, listening, proxyEntry, upstreamArgs } from "../mcp-http/support.ts";
+import { evidence, listening, proxyEntry, session, upstreamArgs } from "../mcp-http/support.ts";
 
 const TOKEN = madeUp("ghp_<36>");
 const POLICY = {
@@ -78,4 +78,22 @@ describe.for([
     expect(JSON.stringify(await later.listTools())).not.toContain("your keys");
     expect(effects()).toEqual(["order tea", "go Pay", "click Pay"]);
   });
+});
+
+test("labels last as long as any session does, and no longer", async () => {
+  const labelled = (...labels) => ({ action: "allow", labels });
+  const site = createSite({
+    flows: "deny",
+    tools: { read: labelled("private", "untrusted"), write: labelled("outbound") },
+  });
+  const server = markerServer(site);
+  const { url } = await listening(site, ["--", ...server.command]);
+  const write = async (client) => refusalOf((await client.call(2, "write", {}).done).reply);
+  const [first, second] = [await session(url), await session(url)];
+  await first.call(1, "read", {}).done;
+  await first.end();
+  expect(await write(second)).toEqual(["flow_blocked"]);
+  await second.end();
+  await write(await session(url));
+  expect(server.effects().map(({ tool }) => tool)).toEqual(["read", "write"]);
 });
