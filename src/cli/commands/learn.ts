@@ -88,7 +88,7 @@ function notesOn(learned: Learned, earlier: string | undefined): string[] {
     cut > 0 &&
       `Only the start of a long value was recorded for ${cut} of them, so they may need more than was learned.`,
     codes.length > 0 &&
-      `The policy stops some of them (${codes.join(", ")}): they need a root or an entry that is too wide or cannot be written, or are too like a call that must ask.`,
+      `The policy stops some of them (${codes.join(", ")}): they need a root or an entry that is too wide or cannot be written, or their tool must ask.`,
     ...leftOut(learned),
     earlier === undefined
       ? "No earlier policy's roles, denials, rules or budgets were kept. To keep them, name it with --policy."

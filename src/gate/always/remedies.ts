@@ -1,3 +1,4 @@
+import { posix } from "node:path";
 import type { Addition } from "../../base/always.ts";
 import type { Call } from "../../base/call.ts";
 import type { Finding } from "../../base/decision.ts";
@@ -95,7 +96,7 @@ function forHost({ scope }: Finding, { policy, examined }: Case): Remedy[] | str
   const entry = (scope as string).slice("host:".length);
   const isPlain = found.some(({ transport }) => transport === "plain" || transport === "unstated");
   return [
-    listed("host", ["network", "private"], entry, `That one port of this machine, for every tool.`),
+    listed("host", ["network", "private"], entry, "That one port of this machine, for every tool."),
     ...(isPlain ? [listed("host", ["network", "http"], entry, "Plain HTTP to that port.")] : []),
     ...(policy.network.allow
       ? [listed("host", ["network", "allow"], entry, "That port, among the hosts listed.")]
@@ -107,7 +108,7 @@ function forFolder({ scope }: Finding, { call, examined, folder }: Case): Remedy
   const asked = (scope as string).slice("folder:".length);
   const places = new Folders();
   for (const target of examined.paths.flatMap(({ use, targets }) => (use.write ? [] : targets))) {
-    const holder = target.kind === "folder" ? target.path : target.path.replace(/(?<=.)\/[^/]*$|(?<=^\/)[^/]*$/, "");
+    const holder = target.kind === "folder" ? target.path : posix.dirname(target.path);
     if (holder === asked) places.add(target, call.cwd);
   }
   const roots = places.roots();

@@ -169,7 +169,8 @@ class Learner {
         const { findings, labels } = examineKept(policy, call, options.world);
         // The same flow would ask again.
         const isWatched = objections.some(isOfFlow) && labels?.some(({ label }) => label === "outbound");
-        return findings.length === 0 && !isWatched;
+        // The record lacks the secret, and the call itself would be stopped for it again.
+        return findings.length === 0 && !isWatched && objections.every(({ code }) => code !== "inline_secret");
       });
     };
     const ask = ({ call, because }: Held) => {

@@ -158,6 +158,14 @@ test.each([
   expect(judge("write", { path: "src/b.ts" })).toBe("allow");
 });
 
+test("an approved secret stays stopped without making its whole tool ask", async () => {
+  const past = await createPast({ tools: { post: "allow" }, secrets: "ask" });
+  await past.approved("post", { body: TOKEN });
+  await past.call("post", { body: "hello" });
+  const { judge } = await past.learn();
+  expect([judge("post", { body: TOKEN }), judge("post", { body: "hello" })]).toEqual(["ask", "allow"]);
+});
+
 test("calls under a grant still ask, and a folder that only approved calls wrote is not free for other tools", async () => {
   const past = await createPast({ tools: { save: "ask", touch: "allow" } });
   await past.call("touch", { path: "tmp/a" });
