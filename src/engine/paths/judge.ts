@@ -4,13 +4,13 @@ import type { Facts, Subject } from "../check.ts";
 import type { DiskFacts, Location, PathFacts, PathQuery } from "./facts.ts";
 import { labeller } from "./labels.ts";
 import {
-  askedAbout,
   isPermitted,
   type Objection,
   objectionsAsWiring,
   objectionsBelow,
   objectionsByName,
   objectionsTo,
+  ruleOver,
 } from "./protections.ts";
 import { MAX_PATH } from "./recognise.ts";
 import { quote, rootsAdvice } from "./wording.ts";
@@ -167,7 +167,7 @@ function askBeforeWriting(rules: PathRules, use: PathUse, found: PathFacts, disk
   const folders = new Set(targets.map(({ key }) => key));
   const isDirect = ({ key }: Location) => folders.has(key.slice(0, key.lastIndexOf("/", key.length - 2) + 1));
   for (const place of [...targets, ...aliases, ...(use.removes ? inside.filter(isDirect) : inside)]) {
-    const rule = askedAbout(place, rules, disk)?.entry.rule;
+    const rule = ruleOver(place, rules.ask, disk)?.entry.rule;
     if (rule) report.ask(rule, `${report.leadsTo(place)} under \`paths.ask\``, `write:${place.path}`);
   }
 }

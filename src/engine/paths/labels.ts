@@ -4,7 +4,7 @@ import type { Subject } from "../check.ts";
 import { addLabel, hasLabel } from "../history.ts";
 import type { DiskFacts, PathFacts } from "./facts.ts";
 import type { PathUse } from "./judge.ts";
-import { askedAbout, objectionsByName } from "./protections.ts";
+import { objectionsByName, ruleOver } from "./protections.ts";
 
 /** Returns the step that labels a call by where one of its paths leads. */
 export function labeller(subject: Subject, uses: readonly PathUse[]) {
@@ -16,17 +16,17 @@ export function labeller(subject: Subject, uses: readonly PathUse[]) {
     const sends = use.write && !use.removes;
     for (const { label, rules } of paths.labels) {
       if (!(label === "outbound" ? sends : takes) || hasLabel(subject, label)) continue;
-      const rule = ruleCovering({ ...paths, ask: rules, deny: rules }, use, found, disk);
+      const rule = ruleCovering({ ...paths, deny: rules }, use, found, disk);
       if (rule) addLabel(subject, { label, field: use.field.path, rule });
     }
   };
 }
 
-/** A label's entries match as those of `paths.ask` and `paths.deny` do, and here stand in their place. */
+/** A label's entries match as those of `paths.deny` do, and here stand in their place. */
 function ruleCovering(rules: PathRules, use: PathUse, found: PathFacts, disk: DiskFacts): string | undefined {
   const { targets, aliases, inside, relative } = found;
   for (const place of [...targets, ...aliases, ...inside]) {
-    const covering = askedAbout(place, rules, disk);
+    const covering = ruleOver(place, rules.deny, disk);
     if (covering) return covering.entry.rule;
   }
   return relative.flatMap((path) => objectionsByName(path, use, rules, disk)).find(({ rule }) => rule !== BUILT_IN)

@@ -121,9 +121,9 @@ export function objectionsTo(location: Location, write: boolean, rules: PathRule
   return objections;
 }
 
-/** The entry of `paths.ask` that a place falls under. */
-export function askedAbout(location: Location, rules: PathRules, facts: DiskFacts): PathRule | undefined {
-  return rules.ask.find((rule) => isDenied(location, rule, facts.places[rule.place] as Place));
+/** The first of some entries, such as those of `paths.ask`, that a place falls under by any of its names. */
+export function ruleOver(location: Location, rules: readonly PathRule[], facts: DiskFacts): PathRule | undefined {
+  return rules.find((rule) => isDenied(location, rule, facts.places[rule.place] as Place));
 }
 
 /** The gate's own places that lie below a folder or link, whether or not they exist yet. */
