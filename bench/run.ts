@@ -19,6 +19,10 @@ const BENCHES: Record<string, () => Promise<object[]>> = {
     ),
   hook: async () => (await import("./hook.ts")).benchHook(others[0]),
   console: async () => (await import("./console.ts")).benchConsole(),
+  records: async () => (await import("./records.ts")).benchRecords(),
+  replay: async () => (await import("./replay.ts")).benchReplay(),
+  fleet: async () => (await import("./fleet.ts")).benchFleet(),
+  chaos: async () => (await import("./chaos.ts")).benchChaos(),
 };
 
 const names = words.length > 0 ? words : Object.keys(BENCHES);

@@ -36,7 +36,7 @@ export function guardOperatorCommands(effects: Effects, words: readonly Value[])
 }
 
 const OPTIONS = `--policy=read --hosts=read --checkpoint=read --out=write --project= --run= --tool= --server= --timeout=
-  --verdict= --code= --since= -f|--follow --strict --json -h|--help -V|--version`;
+  --verdict= --code= --since= --until= --limit= --key=read -f|--follow --strict --json -h|--help -V|--version`;
 
 /** An option that the table lacks may name another gate, or a token to send to it. */
 function report(call: Invocation, args: Arguments): void {
