@@ -120,6 +120,10 @@ export class JudgedCall implements Entry {
     return this.inspections.some(({ needs }) => needs.hosts?.length);
   }
 
+  get onlyObserves(): boolean {
+    return allObserve(this.levels);
+  }
+
   get handling(): Handling {
     return this.inspections.map(({ tool }) => tool.handling).reduce(stricterHandling);
   }
@@ -216,7 +220,7 @@ export class JudgedCall implements Entry {
   }
 
   private raise(findings: readonly Finding[], under: readonly { loaded: GoodPolicy }[]): void {
-    const observed = under.every(({ loaded }) => loaded.policy.data.mode === "observe");
+    const observed = allObserve(under);
     this.findings.push(...findings.map((finding) => (observed ? { ...finding, observed } : finding)));
   }
 
@@ -231,6 +235,9 @@ export class JudgedCall implements Entry {
     );
   }
 }
+
+const allObserve = (levels: readonly { loaded: GoodPolicy }[]) =>
+  levels.every(({ loaded }) => loaded.policy.data.mode === "observe");
 
 export const argsDigest = (args: JsonObject): string => sha256(canonicalJson(args)).slice(0, 32);
 

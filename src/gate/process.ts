@@ -22,13 +22,14 @@ function thisMachineId(): string {
   return machine;
 }
 
+/** Only a proxy has projects, and only for a proxy does it matter who started it. */
 export async function whereabouts(projects?: readonly string[]): Promise<Whereabouts> {
   return {
     machine: thisMachineId(),
     pid: process.pid,
     birth: fromProc(process.pid)?.birth ?? "",
     // On Windows a shell stands between a host and many of its servers, and cannot be seen through.
-    owner: process.platform === "win32" ? undefined : await hostProcess(),
+    owner: !projects || process.platform === "win32" ? undefined : await hostProcess(),
     project: projects && hash("sha256", JSON.stringify(projects)).slice(0, 16),
   };
 }

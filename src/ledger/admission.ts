@@ -21,6 +21,7 @@ import {
   MAX_PENDING,
   moveRequest,
   openRequests,
+  requestFor,
 } from "./requests.ts";
 import { renewLeases } from "./runs.ts";
 import { barriers, lineageOf, runById, settleObstacle } from "./standing.ts";
@@ -55,6 +56,8 @@ export interface Entry extends Speaker {
   observation?: { changed?: true | undefined } | undefined;
   /** Present if the door will not report the outcome: the name under which another process may. */
   unreported?: string | undefined;
+  /** Whether every policy is in observe mode. */
+  readonly onlyObserves: boolean;
   /** These cost time, and most calls need none of them. The intent is the fingerprint less the context. */
   fingerprint(): string;
   intent(): string;
@@ -199,7 +202,7 @@ function resolve(
 function consult(tx: Tx, entry: Entry, asked: Finding[], earlier: EarlierCall[] | undefined, now: number): Resolution {
   const fingerprint = entry.fingerprint();
   const open = openRequests(tx, entry.run, now);
-  const request = open.find((candidate) => candidate.fingerprint === fingerprint);
+  const request = requestFor(open, fingerprint, asked);
   if (request?.state === "rejected") {
     const reason = request.answer?.reason;
     const message = `A person rejected this call${reason ? `, and said: ${reason}` : "."}`;

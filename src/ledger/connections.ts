@@ -30,7 +30,10 @@ export function sit(tx: Tx, lineage: Lineage, id: string, where: Whereabouts, pr
     tx.put("connection", id, { ...known, seenAt: now }, top.id);
     return;
   }
-  const all = tx.list("connection", top.id).map((each) => ({ each, isRunning: probe(each.where) }));
+  const isNewcomerRunning = probe(where);
+  const all = tx
+    .list("connection", top.id)
+    .map((each) => ({ each, isRunning: isSameProcess(each.where, where) ? isNewcomerRunning : probe(each.where) }));
   const live = all.filter(({ each, isRunning }) => isRunning ?? now - each.seenAt < SILENCE).map(({ each }) => each);
   if (live.length >= MAX_CONNECTIONS) {
     throw new GatelatchError("refused", `Run \`${top.name}\` has ${MAX_CONNECTIONS} open connections. Close some.`);
@@ -46,6 +49,9 @@ export function sit(tx: Tx, lineage: Lineage, id: string, where: Whereabouts, pr
   const before = all.map(({ each }) => each);
   keepOnly(tx, top.id, before, [...live, ...silent, connection]);
 }
+
+const isSameProcess = (a: Whereabouts, b: Whereabouts) =>
+  a.machine === b.machine && a.pid === b.pid && a.birth === b.birth;
 
 /** Two windows of one host, each in a project of its own, are two conversations. */
 function companyUnderHost(live: Connection[], { owner, project }: Whereabouts): Connection | undefined {

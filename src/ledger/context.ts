@@ -27,7 +27,7 @@ const isChange = ({ code }: Finding) => code === "context_changed";
 
 /** Withdraws what was asked or approved for the same call in another context, and adds the findings that follow. */
 export function reviewContext(tx: Tx, entry: Entry, found: readonly Finding[], now: number): readonly Finding[] {
-  if (entry.shown.context === undefined) return found;
+  if (entry.shown.context === undefined || entry.onlyObserves) return found;
   const intent = entry.intent();
   const alike = openRequests(tx, entry.run, now).filter((request) => request.intent === intent);
   const own = alike.find(({ fingerprint }) => fingerprint === entry.fingerprint());

@@ -8,6 +8,7 @@ import { openAttempt } from "./attempts.ts";
 import { sha256 } from "./chain.ts";
 import { strikeOff } from "./connections.ts";
 import { amend, type Circle, circleOf } from "./conversations.ts";
+import { FLOW } from "./requests.ts";
 import type { Lineage } from "./standing.ts";
 import type { Conversation, Run, Source, Tx, View } from "./tables.ts";
 
@@ -62,7 +63,7 @@ function flowFinding(outbound: NonNullable<Bearing["outbound"]>, { own }: Circle
     return { ...outbound, code: "flow_blocked", message, retry: "never" };
   }
   // A run can outlive a conversation, and an approval or a grant for this reason must not.
-  const scope = `flow:${sha256(own.join()).slice(0, 12)}`;
+  const scope = FLOW + sha256(own.join()).slice(0, 12);
   return { ...outbound, code: "needs_human", message: `${facts} A person must approve it.`, scope };
 }
 

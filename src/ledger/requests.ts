@@ -14,6 +14,25 @@ export function answersAll(shown: readonly string[], asks: readonly Finding[]): 
   return asks.every((ask) => shown.includes(askKey(ask)));
 }
 
+/** The scope of a flow's ask starts with this, and goes on with a digest of its conversation. */
+export const FLOW = "flow:";
+
+const flowOf = (asks: readonly Finding[]) => asks.find(({ scope }) => scope?.startsWith(FLOW))?.scope;
+
+/** The request for a call. Two conversations of one run can send the same call, and each has its own. */
+export function requestFor(
+  open: readonly Request[],
+  fingerprint: string,
+  asks: readonly Finding[],
+): Request | undefined {
+  const same = open.filter((request) => request.fingerprint === fingerprint);
+  return (
+    same.find(({ state }) => state === "rejected") ??
+    same.find((request) => flowOf(request.asks) === flowOf(asks)) ??
+    same.find((request) => flowOf(request.asks) === undefined)
+  );
+}
+
 export function isOpen(request: Request, now: number): boolean {
   return now < request.expiresAt && request.state !== "spent" && request.state !== "revoked";
 }

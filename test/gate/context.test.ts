@@ -69,6 +69,7 @@ describe("a retried call", () => {
     expect(await click()).toMatchObject(CHANGED);
     page.button = "Pay";
     expect((await click()).verdict).toBe("ask");
+    expect((await operator.verify()).faults).toEqual([]);
   });
 
   test("leaves one request however often the context changes", async () => {

@@ -90,6 +90,17 @@ describe("an outbound call", () => {
 });
 
 describe("a conversation", () => {
+  test("has its own request for a call that another has sent too", async () => {
+    const { gate, operator } = await createGate(POLICY);
+    const [first, second] = [via(gate, { conversation: "a" }), via(gate, { conversation: "b" })];
+    await Promise.all([taint(first), taint(second)]);
+    await first("mail");
+    const [{ id }] = await operator.pending();
+    await second("mail");
+    await operator.approve(id);
+    expect([await second("mail"), await first("mail")]).toEqual(["needs_human", "allow"]);
+  });
+
   test("joins a parent, its children and their siblings, and outlasts the parent's gate", async () => {
     const { gate, send, site } = await createGate(POLICY);
     const loose = site.setPolicy({ tools: { "*": "allow" }, flows: "off" }, `${site.policy}.loose.yaml`);

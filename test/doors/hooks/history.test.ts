@@ -41,14 +41,14 @@ describe("labels", () => {
 });
 
 describe("a wrapped server", () => {
-  async function wrapped() {
+  async function wrapped(wait = "0s") {
     const site = createHookSite({ shell: SHELL });
     const tools = {
       read: { action: "allow", labels: ["private"] },
       write: { action: "ask", labels: ["outbound"] },
       drop_table: { action: "allow", labels: ["outbound"], after: ["read"] },
     };
-    const policy = site.setPolicy({ tools, approvals: { wait: "0s" } }, join(site.workspace, "bank.yaml"));
+    const policy = site.setPolicy({ tools, approvals: { wait } }, join(site.workspace, "bank.yaml"));
     const proxy = startProxy({ ...site, policy }, { flags: ["--host", "claude", "--server", "bank"] });
     await proxy.sync();
     const announce = async (tool, id, args = {}) =>
@@ -68,6 +68,17 @@ describe("a wrapped server", () => {
     await site.ok("approve", request.id);
     expect([await call("write"), await site.sh("npm run mail")]).toEqual(["ran", "needs_human"]);
     expect(proxy.server.effects().map(({ tool }) => tool)).toEqual(["read", "write"]);
+  });
+
+  test("remembers whose call it holds while another conversation goes on", async () => {
+    const { site, proxy, call } = await wrapped("30s");
+    await Promise.all([call("read"), site.sh("npm run web")]);
+    const held = call("drop_table");
+    const { id } = await site.nextRequest();
+    await call("read", "second");
+    await site.ok("reject", id);
+    expect(await held).toBe("rejected");
+    expect(proxy.server.effects().map(({ tool }) => tool)).toEqual(["read", "read"]);
   });
 
   test("keeps conversations apart over one connection, however their calls cross", async () => {
