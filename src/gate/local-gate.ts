@@ -11,9 +11,9 @@ import { canEverAllow } from "../engine/tools.ts";
 import type { Settlement } from "../ledger/admission.ts";
 import { concludeAttempts, findAttempt } from "../ledger/attempts.ts";
 import { sha256 } from "../ledger/chain.ts";
-import { handOver, leave, sit } from "../ledger/connections.ts";
 import { openContinuation } from "../ledger/continuations.ts";
 import { TOGETHER } from "../ledger/halt.ts";
+import { handOver } from "../ledger/handovers.ts";
 import { renewLeases } from "../ledger/runs.ts";
 import { barriers, clipperOf, type Lineage, lineageOf, obstacleOf } from "../ledger/standing.ts";
 import type { PolicyOrigin } from "../ledger/tables.ts";
@@ -260,12 +260,13 @@ export class LocalGate implements RunGate {
 
   /** Adds a connection to its conversation, or says that it is still there. */
   async sit(connection: string, where: Whereabouts): Promise<void> {
-    const { isRunning } = await import("./process.ts");
+    const [{ sit }, { isRunning }] = await Promise.all([import("../ledger/connections.ts"), import("./process.ts")]);
     await this.keeper.ledger.transact((tx, now) => sit(tx, lineageOf(tx, this.id), connection, where, isRunning, now));
   }
 
-  leave(connection: string): Promise<void> {
-    return this.keeper.ledger.transact((tx) => leave(tx, lineageOf(tx, this.id), connection));
+  async leave(connection: string): Promise<void> {
+    const { leave } = await import("../ledger/connections.ts");
+    await this.keeper.ledger.transact((tx) => leave(tx, lineageOf(tx, this.id), connection));
   }
 
   async reconnect(): Promise<void> {

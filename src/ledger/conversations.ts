@@ -1,5 +1,5 @@
-import { type Arrived, namedConversation, sendersOf, topOf } from "./connections.ts";
-import type { Lineage } from "./standing.ts";
+import { type Arrived, namedConversation, sendersOf } from "./handovers.ts";
+import { type Lineage, topOf } from "./standing.ts";
 import type { Conversation, Tx, View } from "./tables.ts";
 
 // Which conversation a call belongs to. Every run that has a policy and no parent with one also has a conversation of

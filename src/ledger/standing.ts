@@ -7,6 +7,8 @@ import type { Act, PolicyOrigin, Run, Tx, View } from "./tables.ts";
 /** A run and its ancestors, nearest first. */
 export type Lineage = [Run, ...Run[]];
 
+export const topOf = (lineage: Lineage) => lineage.at(-1) as Run;
+
 export function runById(view: View, id: string): Run {
   const run = view.get("run", id);
   if (!run) throw new DamageError("has lost a run");
