@@ -5,7 +5,8 @@ import { describe, expect, test } from "vitest";
 import { madeUp } from "../../engine/secrets/made-up.ts";
 import { markerServer, refusalOf } from "../../support/mcp.ts";
 import { sdkClient } from "../../support/sdk-clients.ts";
-import { createSite } from "../../support/site.ts";
+import { createSidecar } from "../../support/sidecar.ts";
+import { CLI, createSite } from "../../support/site.ts";
 import { evidence, listening, proxyEntry, session, upstreamArgs } from "../mcp-http/support.ts";
 
 const TOKEN = madeUp("ghp_<36>");
@@ -18,8 +19,10 @@ const POLICY = {
   },
 };
 
-async function shop([door, kind, style, sdk]) {
-  const site = createSite(POLICY);
+async function shop([door, kind, style, sdk, gate]) {
+  const sidecar = gate === "sidecar" && (await createSidecar({ ...POLICY, approvals: {} }));
+  const site = sidecar ? sidecar.site : createSite(POLICY);
+  const env = sidecar ? { GATELATCH_URL: sidecar.url, GATELATCH_TOKEN: sidecar.agent.token } : {};
   const { folder } = evidence(site);
   const put = (file, text) => writeFileSync(join(folder, file), text);
   put("effects", "");
@@ -31,7 +34,9 @@ async function shop([door, kind, style, sdk]) {
     put,
     effects: () => readFileSync(join(folder, "effects"), "utf8").split("\n").slice(0, -1),
     async connect() {
-      const entry = door === "http" ? { url: (await listening(site, upstream)).url } : proxyEntry(site, upstream);
+      const entry = door === "http" ? { url: (await listening(site, upstream)).url } : proxyEntry(site, upstream, env);
+      // A sidecar has its own policy.
+      if (sidecar) entry.args = [CLI, "proxy", ...upstream];
       const client = await sdkClient(style, entry);
       return Object.assign(client, { call: (name, args = {}) => client.callTool({ name, arguments: args }) });
     },
@@ -41,6 +46,7 @@ async function shop([door, kind, style, sdk]) {
 describe.for([
   ["stdio", "stdio", "1.x", "1.x"],
   ["stdio", "stdio", "2.x modern", "2.x"],
+  ["stdio", "stdio", "2.x auto", "2.x", "sidecar"],
   ["stdio", "http", "2.x legacy", "1.x"],
   ["http", "stdio", "1.x", "2.x"],
   ["http", "http", "2.x modern", "2.x"],

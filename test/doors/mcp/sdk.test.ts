@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { ElicitRequestSchema, ListRootsRequestSchema } from "@modelcontextprotocol/sdk/types.js";
 import { describe, expect, test } from "vitest";
+import { madeUp } from "../../engine/secrets/made-up.ts";
 import { decisionOf, proxyArgs, refusalOf, startProxy } from "../../support/mcp.ts";
 import { sdkClient } from "../../support/sdk-clients.ts";
 import { createSite, jsonLines, until } from "../../support/site.ts";
@@ -182,4 +183,24 @@ test("a relative path is also judged from the client's roots, where server-files
   const result = await client.callTool({ name: "write_file", arguments: { path: "note.txt", content: "x" } });
   expect(existsSync(join(site.env.HOME, "note.txt"))).toBe(false);
   expect(refusalOf(result)).toEqual(["path_outside_workspace"]);
+});
+
+test("a secret that server-filesystem reads is masked, as text and as a blob, and is not written over", async () => {
+  const site = createSite({ tools: { "read_*": { action: "allow", readonly: true }, write_file: "allow" } });
+  const path = join(site.workspace, "deploy.conf");
+  const holding = (token) => `région = eu\r\ntoken = ${token}\r\n`;
+  const [real, masked] = [madeUp("ghp_<36>"), "[gatelatch:masked github-token]"].map(holding);
+  writeFileSync(path, real);
+  const client = await connect("1.x", site, official("filesystem", site.workspace));
+  const call = (name, args) => client.callTool({ name, arguments: { path, ...args } });
+  await client.listTools();
+
+  expect((await call("read_text_file")).structuredContent).toEqual({ content: masked });
+  const { content, structuredContent } = await call("read_media_file");
+  expect([Buffer.from(content[0].resource.blob, "base64").toString(), structuredContent]).toEqual([
+    masked,
+    { content },
+  ]);
+  await call("write_file", { content: masked });
+  expect(readFileSync(path, "utf8")).toBe(real);
 });
