@@ -4,6 +4,7 @@ import { showPlace } from "../place.ts";
 import { type Address, addressOf } from "./address.ts";
 import { DatabaseClock } from "./clock.ts";
 import { Failures } from "./failures.ts";
+import { FORMAT } from "./schema.ts";
 
 /** How long the database may take over ordinary work, in milliseconds. The functions in schema.ts give up sooner. */
 export const PATIENCE = 4000;
@@ -26,29 +27,35 @@ export class Session {
     this.database = database;
   }
 
+  rows<Row extends unknown[]>(text: string, values: unknown[] = [], patience?: number): Promise<Row[]> {
+    return this.query({ text, values, rowMode: "array" }, patience);
+  }
+
+  async value<Value>(text: string): Promise<Value> {
+    return (await this.rows<[Value]>(text))[0]?.[0] as Value;
+  }
+
+  /** Calls one of the functions in schema.ts. Each takes the format first, and tells the time in its answer. */
+  async call<Answer>(name: string, given: unknown[], patience?: number): Promise<Answer> {
+    const values = [FORMAT, ...given];
+    const text = `SELECT gatelatch.${name}(${values.map((_, index) => `$${index + 1}`)})`;
+    const askedAt = performance.now();
+    const rows = await this.query<[Answer & { now: number }]>({ name, text, values, rowMode: "array" }, patience);
+    const [[answer]] = rows as [(typeof rows)[number]];
+    this.database.clock.correct(answer.now, askedAt);
+    return answer;
+  }
+
   /** A frozen server enforces no time limit, so this side does, by dropping the connection. */
-  async rows<Row extends unknown[]>(text: string, values: unknown[] = [], patience = PATIENCE): Promise<Row[]> {
-    const { failures } = this.database;
+  private async query<Row extends unknown[]>(query: pg.QueryArrayConfig, patience = PATIENCE): Promise<Row[]> {
     const timer = setTimeout(() => this.client.connection.stream.destroy(new Error("no answer in time")), patience);
     try {
-      return (await this.client.query<Row>({ text, values, rowMode: "array" })).rows;
+      return (await this.client.query<Row>(query)).rows;
     } catch (error) {
-      throw failures.explain(error);
+      throw this.database.failures.explain(error);
     } finally {
       clearTimeout(timer);
     }
-  }
-
-  async value<Value>(text: string, values?: unknown[], patience?: number): Promise<Value> {
-    return (await this.rows<[Value]>(text, values, patience))[0]?.[0] as Value;
-  }
-
-  /** For the functions whose answer tells the time. */
-  async timed<Answer extends { now: number }>(text: string, values: unknown[], patience?: number): Promise<Answer> {
-    const askedAt = performance.now();
-    const answer = await this.value<Answer>(text, values, patience);
-    this.database.clock.correct(answer.now, askedAt);
-    return answer;
   }
 }
 

@@ -3,19 +3,21 @@ import { type Cell, type Contents, cellsOf, columnsOf } from "./cells.ts";
 import type { Session } from "./database.ts";
 import { patienceFor } from "./jobs.ts";
 import type { Locks } from "./locks.ts";
-import { FORMAT } from "./schema.ts";
 
 // The calling side of the functions `look` and `settle` in schema.ts.
 
 const EVERY_GROUP = 0;
-const SETTLE = `SELECT gatelatch.settle(${Array.from({ length: 24 }, (_, index) => `$${index + 1}`).join(", ")})`;
 
 /** Gives the cells that were not as guessed, as they all stood at one moment. */
-export async function look(session: Session, guesses: Map<string, Cell>): Promise<Map<string, Cell>> {
-  const { stale } = await session.timed<{ now: number; stale: Contents }>(
-    "SELECT gatelatch.look($1, $2, $3)",
-    [FORMAT, [...guesses.keys()], Array.from(guesses.values(), ({ digest }) => digest)],
-    patienceFor(guesses.size),
+export async function look(
+  session: Session,
+  guesses: Map<string, Cell>,
+  patience?: number,
+): Promise<Map<string, Cell>> {
+  const { stale } = await session.call<{ stale: Contents }>(
+    "look",
+    [[...guesses.keys()], Array.from(guesses.values(), ({ digest }) => digest)],
+    patienceFor(guesses.size, patience),
   );
   return cellsOf(stale);
 }
@@ -44,7 +46,6 @@ export async function settle(session: Session, groups: Group[], { mayWait, sentA
   const puts = numbered(({ changes }) => changes.puts.values());
   const records = numbered(({ changes }) => changes.records);
   const values = [
-    FORMAT,
     mayWait,
     sentAt,
     Math.max(...groups.map(({ changes }) => changes.removeThrough)),
@@ -66,12 +67,11 @@ export async function settle(session: Session, groups: Group[], { mayWait, sentA
       records.map(([group, { chain, seq, body, hash }]) => [group, chain, seq, body, hash]),
     ),
   ];
-  const { stale, busy, failed } = await session.timed<{
-    now: number;
+  const { stale, busy, failed } = await session.call<{
     stale: Contents;
     busy: string[];
     failed: number[];
-  }>(SETTLE, values, patienceFor(reads.length));
+  }>("settle", values, patienceFor(reads.length));
   const numbers = new Set(failed);
   return {
     failed: new Set(groups.filter((_, index) => numbers.has(EVERY_GROUP) || numbers.has(index + 1))),

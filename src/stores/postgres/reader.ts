@@ -1,6 +1,6 @@
 import { type Cache, Confirmed } from "./cache.ts";
 import type { Cell } from "./cells.ts";
-import type { Database, Session } from "./database.ts";
+import { type Database, LONG_PATIENCE, type Session } from "./database.ts";
 import { Draft, type Outcome } from "./draft.ts";
 import { look } from "./exchange.ts";
 import { fail, type Job, Queue } from "./jobs.ts";
@@ -83,7 +83,7 @@ export class Reader {
         return outcome;
       }
       if ("error" in outcome) confirmed.widen(guesses);
-      const corrections = await look(session, guesses);
+      const corrections = await look(session, guesses, LONG_PATIENCE);
       confirmed.confirm(guesses, corrections);
       this.cache.learn(corrections);
     }

@@ -1,6 +1,5 @@
 import type { RecordQuery, StoredRecord } from "../store.ts";
 import { type Database, LONG_PATIENCE } from "./database.ts";
-import { FORMAT } from "./schema.ts";
 
 /** How many positions one statement searches, so that a search of any length is told from a frozen server. */
 const STRETCH = 200_000;
@@ -26,10 +25,7 @@ export class Records {
 
   async extent(): Promise<{ first: number; last: number }> {
     const { first, last } = await this.database.use("reports", (session) =>
-      session.timed<{ now: number; first: number; last: number }>("SELECT gatelatch.extent($1, $2)", [
-        FORMAT,
-        this.settled,
-      ]),
+      session.call<{ first: number; last: number }>("extent", [this.settled]),
     );
     this.settled = last;
     return { first, last };

@@ -79,6 +79,10 @@ export const MIGRATIONS: readonly string[] = [
      );
    END $$;
 
+   CREATE FUNCTION gatelatch.revision(known integer) RETURNS json LANGUAGE sql AS $$
+     SELECT json_build_object('now', gatelatch.begin_use(known), 'revision', sum(count)) FROM gatelatch.revisions
+   $$;
+
    -- Locks, then checks what was read, then writes for each group that passed both. What group 0 needs, all need.
    CREATE FUNCTION gatelatch.settle(
      known integer, may_wait boolean, sent_at float8, remove_through bigint,

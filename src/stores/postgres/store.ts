@@ -8,7 +8,6 @@ import { look } from "./exchange.ts";
 import { migrate } from "./migrate.ts";
 import { Reader } from "./reader.ts";
 import { Records } from "./records.ts";
-import { FORMAT } from "./schema.ts";
 import { dump, load } from "./transfer.ts";
 import { Writer } from "./writer.ts";
 
@@ -61,10 +60,8 @@ export class PostgresStore<Tables> implements Store<Tables> {
   }
 
   async revision(): Promise<number> {
-    const sql = `SELECT json_build_object('now', gatelatch.begin_use(${FORMAT}), 'revision', sum(count))
-                 FROM gatelatch.revisions`;
     const { revision } = await this.database.use("admissions", (session) =>
-      session.timed<{ now: number; revision: number | null }>(sql, []),
+      session.call<{ revision: number | null }>("revision", []),
     );
     if (revision === null) throw this.damaged("has been emptied");
     return revision;

@@ -3,7 +3,7 @@ import { type Cache, Confirmed } from "./cache.ts";
 import { type Database, MAX_WAITING, type Session } from "./database.ts";
 import { settle } from "./exchange.ts";
 import { fail, type Job, patienceFor, Queue } from "./jobs.ts";
-import { Locks } from "./locks.ts";
+import { Locks, MAX_LOCKS } from "./locks.ts";
 import { WHOLE_LEDGER } from "./schema.ts";
 
 /** A run that this node has not seen takes two round trips to load. */
@@ -79,12 +79,9 @@ export class Writer {
       );
       this.cache.learn(corrections);
       for (const group of groups) {
-        if (!failed.has(group)) this.committed(group);
-        else
-          this.turnedBack(
-            group,
-            busy.some((name) => group.locks.has(name)),
-          );
+        const wasBlocked = busy.some((name) => group.locks.has(name));
+        if (failed.has(group)) this.turnedBack(group, wasBlocked, corrections.size);
+        else this.committed(group);
       }
     } catch (error) {
       // Those in the queue would only meet the same failure later.
@@ -111,8 +108,7 @@ export class Writer {
   private async settleUnderLocks(session: Session, first: Group): Promise<Group | undefined> {
     const confirmed = new Confirmed(this.cache);
     const held = new Locks();
-    const silence = patienceFor(first.reads.size, LONGEST_SILENCE);
-    await session.rows(`BEGIN; SET LOCAL idle_in_transaction_session_timeout = ${silence}`);
+    await session.rows(`BEGIN; ${allowSilence(first.reads.size)}`);
     for (let group = first; ; group = group.redrafted(confirmed)) {
       const locks = group.locks.limited().beyond(held);
       const { failed, busy, corrections } = await settle(session, [group], {
@@ -125,6 +121,7 @@ export class Writer {
         await session.rows("COMMIT");
         return failed.size === 0 ? group : undefined;
       }
+      if (corrections.size > MAX_LOCKS) await session.rows(allowSilence(group.reads.size + corrections.size));
       held.addAll(locks);
       confirmed.confirm(group.reads, corrections);
     }
@@ -136,13 +133,18 @@ export class Writer {
     group.finish();
   }
 
-  private turnedBack({ jobs }: Group, wasBlocked: boolean): void {
+  private turnedBack({ jobs }: Group, wasBlocked: boolean, cellsLoaded = 0): void {
     for (const job of jobs) {
       job.setbacks++;
+      job.deadline += patienceFor(cellsLoaded, 0);
       if (wasBlocked) job.blockedAt = performance.now();
     }
     this.queue.putBack(jobs);
   }
+}
+
+function allowSilence(cells: number): string {
+  return `SET LOCAL idle_in_transaction_session_timeout = ${patienceFor(cells, LONGEST_SILENCE)}`;
 }
 
 function isContended({ jobs, locks }: Group): boolean {

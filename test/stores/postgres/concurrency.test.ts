@@ -146,7 +146,7 @@ test("a rule over more rows than there are locks commits, and is read back in a 
   const { stores } = await threeNodes();
   const keys = Array.from({ length: 20_000 }, (_, key) => `${key}`);
   await stores[0].transact((tx) => keys.map((key) => tx.put("kind", key, { key })));
-  const trips = vi.spyOn(Session.prototype, "timed");
+  const trips = vi.spyOn(Session.prototype, "call");
   expect(await stores[1].read((view) => keys.map((key) => view.get("kind", key).key))).toEqual(keys);
   expect(trips.mock.calls.length).toBeLessThan(20);
   trips.mockRestore();

@@ -50,7 +50,7 @@ test("set-up saves the database for hosts, and the doctor says when it has not",
   expect((await machine.doctor("claude")).shell).toMatchObject({ status: "open" });
   expect(await machine.ok("setup", "claude", "--yes")).not.toContain(PASSWORD);
   expect((await machine.doctor("claude")).shell).toMatchObject({ status: "gated" });
-  expect(await machine.rows("log", "--kind", "decision")).toEqual([]);
+  expect(await machine.rows("status")).toEqual([]);
   await machine.ok("pause", "--all");
   const [{ command }] = machine.json(".claude/settings.json").hooks.PreToolUse[0].hooks;
   const { stdout, stderr } = await machine.fire(command, BASH);
