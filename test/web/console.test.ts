@@ -5,11 +5,9 @@ import { startCommand, startConsole } from "../doors/console/support.ts";
 import { decisionOf, refusalOf, startProxy } from "../support/mcp.ts";
 import { createSite, jsonLines, until } from "../support/site.ts";
 import { seriousFindings, useBrowser } from "./browser.ts";
+import { button, confirm, soon } from "./support.ts";
 
 const newPage = useBrowser();
-const soon = (read) => expect.poll(read, { timeout: 15_000 });
-const button = (page, name) => page.getByRole("button", { name, exact: true });
-const confirm = (page, name) => button(page.getByRole("dialog"), name).click();
 
 async function open(policy, options) {
   const site = createSite({ default: "ask", ...policy });

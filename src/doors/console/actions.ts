@@ -3,7 +3,7 @@ import { VERDICTS } from "../../base/decision.ts";
 import type { Json } from "../../base/json/value.ts";
 import type { Operator } from "../../gate/operator.ts";
 import { conform } from "../sidecar/input.ts";
-import { code, count, duration, name, reason } from "../sidecar/shapes.ts";
+import { code, count, digest, duration, name, reason } from "../sidecar/shapes.ts";
 
 /** Checks the input before it reaches `perform`. */
 export function taking<Entries extends v.ObjectEntries, Context, Result>(
@@ -24,13 +24,49 @@ export const recordFilter = v.strictObject({
   until: v.optional(count),
 });
 
+const [maybe, several] = [v.optional(name), v.optional(v.array(name))];
+const date = v.optional(
+  v.pipe(
+    count,
+    v.maxValue(8.64e15),
+    v.transform((at) => new Date(at)),
+  ),
+);
+
+/** The options of `gatelatch reconcile`. */
+export const matching = {
+  tool: maybe,
+  run: maybe,
+  key: maybe,
+  amount: maybe,
+  scale: v.optional(v.number()),
+  match: several,
+  time: maybe,
+  within: v.optional(duration),
+  where: several,
+  since: date,
+  until: date,
+  decimal: v.optional(v.picklist(["point", "comma"])),
+  dates: v.optional(v.picklist(["dmy", "mdy"])),
+  encoding: maybe,
+};
+
 const [id, run, tool] = [name, name, name];
+/** A server may list a tool by any name. */
+const pinnedTool = v.string();
 const grantLength = v.pipe(duration, v.minValue(1, "more than no time"), v.maxValue(86_400_000, "a day at most"));
 
 /** All that a session may change. It cannot issue a credential, admit a call or prune records. */
 export const ACTS: Record<string, (input: Json, operator: Operator) => Promise<unknown>> = {
   approve: taking({ id, fingerprint: name, duration: v.optional(grantLength) }, ({ id, ...approval }, operator) =>
     operator.approve(id, approval),
+  ),
+  always: taking({ id, digest }, ({ id, digest }, operator) => operator.always(id, digest)),
+  "accept-pin": taking({ server: id, tool: pinnedTool, digest }, (acceptance, operator) =>
+    operator.acceptPin(acceptance),
+  ),
+  "forget-pins": taking({ server: id, tool: v.optional(pinnedTool) }, ({ server, tool }, operator) =>
+    operator.forgetPins(server, tool),
   ),
   reject: taking({ id, reason }, ({ id, reason }, operator) => operator.reject(id, reason)),
   revoke: taking({ id }, ({ id }, operator) => operator.revoke(id)),

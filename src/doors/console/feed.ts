@@ -1,6 +1,5 @@
 import { messageOf } from "../../base/errors.ts";
 import type { Gatekeeper } from "../../gate/gatekeeper.ts";
-import type { Inbox } from "../../gate/inbox.ts";
 import type { EventStream } from "../http/event-stream.ts";
 import type { Snapshot } from "./protocol.ts";
 
@@ -12,7 +11,7 @@ const REST = 10;
 /** Sends a snapshot whenever it changes, for as long as `assertSignedIn` passes. Returns the way to stop. */
 export function feed(
   { watcher }: Gatekeeper,
-  inbox: Inbox,
+  snapshot: () => Promise<Snapshot>,
   events: EventStream,
   assertSignedIn: () => Promise<unknown>,
 ): () => void {
@@ -26,7 +25,7 @@ export function feed(
     stale = false;
     try {
       await assertSignedIn();
-      const { now, ...state }: Snapshot = await inbox.overview();
+      const { now, ...state } = await snapshot();
       const text = JSON.stringify(state);
       if (text !== sent) events.send(`{"now":${now},${text.slice(1)}`);
       sent = text;

@@ -1,10 +1,18 @@
 import type { Period } from "../../base/call.ts";
+import type { EarlierCall } from "../../base/conversation.ts";
 import type { Verdict, Violation } from "../../base/decision.ts";
 import type { Json, JsonObject } from "../../base/json/value.ts";
+import type { Label } from "../../base/labels.ts";
+import type { PinChange, ServerPins } from "../../base/pins.ts";
+import type { AdmittedCall, UnknownOutcomes } from "../../gate/effects/shapes.ts";
 
 // What the console's page and its server say to each other. The page imports this, so it needs nothing of Node.
 
+export type { AdmittedCall, Finding, Reconciliation } from "../../gate/effects/shapes.ts";
 export type { Counts, RecordFilter, RecordPage } from "../../gate/records/query.ts";
+
+/** The most bytes of a file to reconcile. */
+export const UPLOAD_LIMIT = 32 << 20;
 
 export interface Session {
   token: string;
@@ -18,6 +26,22 @@ export interface Snapshot {
   allPaused: boolean;
   requests: RequestSummary[];
   runs: RunView[];
+  /** How many tools wait to be accepted, and something that changes when any pin does. */
+  pins: { waiting: number; stamp: string };
+  labels: HeldLabels[];
+}
+
+export interface HeldLabels {
+  /** The run's id. */
+  run: string;
+  /** For each of its latest conversations that hold a label, the calls that brought them in. */
+  conversations: EarlierCall[][];
+  older: number;
+}
+
+export interface PinsView {
+  servers: ServerPins[];
+  changes: PinChange[];
 }
 
 interface Named {
@@ -39,6 +63,7 @@ export interface RequestView extends Named {
   cwd?: string;
   context?: Json;
   violations: Violation[];
+  earlier?: EarlierCall[] | undefined;
   fingerprint: string;
   /** What approving it for a while would cover. Absent if it can only be approved once. */
   scopes?: string[] | undefined;
@@ -73,6 +98,7 @@ export interface RunView {
 export interface RecordView {
   at: string;
   run?: string;
+  chain: string;
   seq: number;
   hash: string;
   kind: string;
@@ -86,6 +112,41 @@ export interface RecordView {
   by?: string;
   approvedBy?: string;
   reason?: string;
+  context?: Json;
+  labels?: Label[];
+  unreported?: true;
+  /** For each tool of a pin's record, the digest of its definition. */
+  tools?: Record<string, string>;
+  /** What "always allow" added, and to which file. */
+  added?: string[];
+  file?: string;
+  label?: string;
+  until?: string;
+}
+
+export type Outcome = NonNullable<AdmittedCall["outcome"]>;
+
+export interface OpenOutcomes extends Omit<UnknownOutcomes, "calls"> {
+  calls: (AdmittedCall & { gist: string })[];
+}
+
+/** Past decisions of one tool that would change in the same way, or that cannot be judged for the same reason. */
+export type ReplayGroup = {
+  tool: string;
+  server?: string | undefined;
+  before: Verdict;
+  count: number;
+  examples: { at: string; run?: string | undefined; seq: number; gist: string }[];
+} & (
+  | { kind: "changed"; after: Verdict; violations: Violation[] }
+  | { kind: "unjudged"; why: "cut" | "masked" | "dns" | "history" | "pin"; field: string }
+);
+
+export interface Replayed {
+  totals: Record<"decisions" | "same" | "changed" | "unjudged" | "skipped", number>;
+  /** The largest first. */
+  groups: ReplayGroup[];
+  ungrouped: number;
 }
 
 export interface ChainStatus {

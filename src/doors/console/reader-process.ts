@@ -1,10 +1,10 @@
 import { type ChildProcess, fork } from "node:child_process";
-import { GatelatchError } from "../../base/errors.ts";
+import { type ErrorCode, GatelatchError } from "../../base/errors.ts";
 import type { Jobs } from "./reader.ts";
 
 const IDLE = 30 * 60_000;
 
-type Answer = { output: unknown; problem?: undefined } | { problem: string };
+type Answer = { output: unknown; problem?: undefined } | { problem: string; code?: ErrorCode | undefined };
 
 /** Reads records in a process of its own, started when first needed, so that no query can hold up an admission. */
 export class ReaderProcess {
@@ -26,7 +26,7 @@ export class ReaderProcess {
     this.child ??= this.start();
     this.child.send({ job, input });
     const answer = await new Promise<Answer>((resolve) => this.waiting.push(resolve));
-    if (answer.problem !== undefined) throw new GatelatchError("store_unavailable", answer.problem);
+    if (answer.problem !== undefined) throw new GatelatchError(answer.code ?? "store_unavailable", answer.problem);
     return answer.output as Awaited<ReturnType<Jobs[Job]>>;
   }
 

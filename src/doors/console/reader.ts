@@ -4,13 +4,16 @@ import { Gatekeeper } from "../../gate/gatekeeper.ts";
 import { Operator } from "../../gate/operator.ts";
 import { type Cursor, RecordFinder } from "../../gate/records/finder.ts";
 import { FORMATS, type Format } from "./export.ts";
+import { inquiriesOn } from "./inquiries.ts";
 import type { ChainStatus, RecordFilter } from "./protocol.ts";
 
 // The far end of reader-process.ts.
 
-function jobsOn({ ledger }: Gatekeeper) {
+function jobsOn(keeper: Gatekeeper) {
+  const { ledger } = keeper;
   const finder = new RecordFinder(ledger);
   return {
+    ...inquiriesOn(keeper),
     page: ({ filter, before }: { filter: RecordFilter; before?: number | undefined }) => finder.page(filter, before),
     async stretch({ filter, format, from }: { filter: RecordFilter; format: Format; from: Cursor | undefined }) {
       const { entries, next } = await finder.stretch(filter, from);
@@ -33,7 +36,7 @@ export async function consoleReader(): Promise<void> {
   process.on("message", ({ job, input }: { job: keyof Jobs; input: never }) => {
     queue = queue
       .then(async () => ({ output: await (await opening)[job](input) }))
-      .catch((error) => ({ problem: messageOf(error) }))
+      .catch((error) => ({ problem: messageOf(error), code: error instanceof GatelatchError ? error.code : undefined }))
       .then((answer) => process.send?.(answer));
   });
   await once(process, "disconnect");

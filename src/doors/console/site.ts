@@ -9,31 +9,33 @@ import { Inbox } from "../../gate/inbox.ts";
 import { Operator } from "../../gate/operator.ts";
 import type { Cursor } from "../../gate/records/finder.ts";
 import type { Desk } from "../../gate/served/desk.ts";
+import { TrustWatch } from "../../gate/trust-watch.ts";
 import { readBody } from "../http/body.ts";
 import { bearerToken } from "../http/callers.ts";
 import { EventStream } from "../http/event-stream.ts";
 import { HttpError } from "../http/reply.ts";
 import { fromBody } from "../sidecar/input.ts";
 import { count, name } from "../sidecar/shapes.ts";
-import { ACTS, recordFilter, taking } from "./actions.ts";
+import { ACTS, matching, recordFilter, taking } from "./actions.ts";
 import { type Listing, list } from "./directory.ts";
 import { FORMATS, type Format } from "./export.ts";
 import { feed } from "./feed.ts";
-import type { ChainStatus, CurrentFile, RecordFilter, RequestView, Session } from "./protocol.ts";
+import type { ChainStatus, CurrentFile, PinsView, RecordFilter, RequestView, Session, Snapshot } from "./protocol.ts";
 import { ReaderProcess } from "./reader-process.ts";
 import { Sessions, sign } from "./sessions.ts";
+import { BODY_LIMIT, readUpload, withFile } from "./upload.ts";
 
-const BODY_LIMIT = 64 << 10;
 /** A check of the chain stands in for new ones for this many times as long as it took. */
 const CHAIN_REST = 10;
 
 interface Visit {
   token: string | undefined;
   response: ServerResponse;
+  operator: Operator;
 }
 
 /** Returns the answer, or nothing if it has answered by itself. */
-type Handler = (input: Json, visit: Visit) => Promise<object | undefined>;
+type Handler<Context> = (input: Json, context: Context) => Promise<object | undefined>;
 
 /** The console's API. Everything is a POST of JSON, so that nothing an agent wrote or a person typed is in a URL. */
 export class ConsoleSite {
@@ -41,9 +43,12 @@ export class ConsoleSite {
   private readonly keeper: Gatekeeper;
   private readonly desk: Desk | undefined;
   private readonly inbox: Inbox;
+  private readonly trust: TrustWatch;
   private readonly reader: ReaderProcess;
   /** Checking a long chain takes a while, and searches should not wait for it. */
   private readonly verifier: ReaderProcess;
+  /** Nor should they wait for whatever else reads every record. */
+  private readonly auditor: ReaderProcess;
   private readonly streams = new Set<EventStream>();
   private unlist: (() => void) | undefined;
   private checking: Promise<ChainStatus> | undefined;
@@ -55,19 +60,27 @@ export class ConsoleSite {
     this.desk = desk;
     this.sessions = new Sessions(keeper.ledger.clock);
     this.inbox = new Inbox(keeper.ledger);
+    this.trust = new TrustWatch(keeper.ledger);
+    this.auditor = new ReaderProcess(keeper.home);
     this.reader = new ReaderProcess(keeper.home);
     this.verifier = new ReaderProcess(keeper.home);
   }
 
   async answer(subject: string, request: IncomingMessage, response: ServerResponse): Promise<object | undefined> {
-    const visit = { token: bearerToken(request.headers), response };
+    const token = bearerToken(request.headers);
+    const upload = find(this.uploads, subject);
+    if (upload) {
+      await this.sessions.operator(token);
+      const { input, bytes } = await readUpload(request);
+      return upload(input, bytes);
+    }
     const input = fromBody(await readBody(request, BODY_LIMIT));
     const open = find(this.open, subject);
-    if (open) return open(input, visit);
-    const operator = await this.sessions.operator(visit.token);
+    if (open) return open(input, undefined);
+    const operator = await this.sessions.operator(token);
     const [act, view] = [find(ACTS, subject), find(this.guarded, subject)];
     if (act) return { result: await act(input, operator) };
-    if (view) return view(input, visit);
+    if (view) return view(input, { token, response, operator });
     throw new HttpError(404, "The console has no such action.");
   }
 
@@ -83,9 +96,10 @@ export class ConsoleSite {
     for (const events of this.streams) events.end();
     this.reader.stop();
     this.verifier.stop();
+    this.auditor.stop();
   }
 
-  private readonly open: Record<string, Handler> = {
+  private readonly open: Record<string, Handler<undefined>> = {
     prove: taking({ challenge: name }, async ({ challenge }) => ({
       proof: sign(this.sessions.key, "proof", challenge),
     })),
@@ -94,7 +108,7 @@ export class ConsoleSite {
     ),
   };
 
-  private readonly guarded: Record<string, Handler> = {
+  private readonly guarded: Record<string, Handler<Visit>> = {
     "sign-out": async (_, { token }) => {
       this.sessions.close(token);
       return {};
@@ -105,6 +119,19 @@ export class ConsoleSite {
       return { ...request, charges, paths, hosts };
     }),
     "current-file": taking({ id: name }, ({ id }): Promise<CurrentFile> => currentFile(this.keeper, id)),
+    "preview-always": taking({ id: name }, ({ id }, { operator }) => operator.previewAlways(id)),
+    pins: async (_, { operator }): Promise<PinsView> => ({
+      servers: await operator.pins(),
+      changes: await operator.pinChanges(),
+    }),
+    "outcomes-of": taking(
+      { calls: v.array(v.strictObject({ position: count, chain: name, seq: count })) },
+      ({ calls }) => this.reader.run("outcomesOf", calls),
+    ),
+    "unknown-outcomes": taking({ limit: v.pipe(count, v.minValue(1), v.maxValue(10_000)) }, (query) =>
+      this.auditor.run("unknown", query),
+    ),
+    "policy-text": taking({ path: name }, ({ path }) => this.reader.run("policyText", path)),
     records: taking({ filter: recordFilter, before: v.optional(count) }, (query) => this.reader.run("page", query)),
     export: taking(
       { filter: recordFilter, format: v.picklist(["jsonl", "csv"]) },
@@ -119,6 +146,18 @@ export class ConsoleSite {
     ),
     chain: taking({ fresh: v.boolean() }, ({ fresh }) => this.checkChain(fresh)),
   };
+
+  private readonly uploads: Record<string, Handler<Buffer>> = {
+    reconcile: taking(matching, (options, bytes) =>
+      withFile(bytes, (path) => this.auditor.run("reconcile", { ...options, path })),
+    ),
+    replay: taking({ path: name }, ({ path }, bytes) => this.auditor.run("replay", { path, text: bytes.toString() })),
+  };
+
+  private readonly snapshot = async (): Promise<Snapshot> => ({
+    ...(await this.trust.current()),
+    ...(await this.inbox.overview()),
+  });
 
   private async signInByLink(link: string): Promise<Session> {
     this.sessions.spendLink(link);
@@ -137,7 +176,7 @@ export class ConsoleSite {
   private follow({ token, response }: Visit): undefined {
     if (response.destroyed) return;
     const events = new EventStream(response);
-    const stop = feed(this.keeper, this.inbox, events, () => this.sessions.operator(token));
+    const stop = feed(this.keeper, this.snapshot, events, () => this.sessions.operator(token));
     this.streams.add(events);
     response.on("close", () => {
       stop();

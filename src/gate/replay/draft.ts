@@ -18,7 +18,9 @@ import { Replay } from "./replay.ts";
 
 /** For each run under this policy file, what `$PROJECT` stands for. */
 async function runsUnder({ ledger }: Gatekeeper, path: string): Promise<Map<string | undefined, string[]>> {
-  const runs = (await ledger.read(currentRuns)).filter(({ policy }) => policy && "path" in policy && policy.path === path);
+  const runs = (await ledger.read(currentRuns)).filter(
+    ({ policy }) => policy && "path" in policy && policy.path === path,
+  );
   if (runs.length === 0) throw new GatelatchError("not_found", "No run has that policy file.");
   return new Map(runs.map(({ name, policy }) => [name, policy?.projects ?? [dirname(path)]]));
 }
@@ -37,7 +39,8 @@ async function readDraft(path: string, text: string) {
   const known = new Set(files.digests().map(([file]) => file));
   const follow: LoadSource = (from, reference) => {
     if (known.has(resolve(from.folder, withHome(reference)))) return files.follow(from, reference);
-    const message = "Here a draft can extend only presets, and files that the saved policy does. Use `gatelatch replay`.";
+    const message =
+      "Here a draft can extend only presets, and files that the saved policy does. Use `gatelatch replay`.";
     throw new GatelatchError("refused", message);
   };
   return readPolicy({ ...saved, text }, follow);
@@ -56,7 +59,8 @@ export async function replayDraft(keeper: Gatekeeper, path: string, text: string
     return policy;
   };
   async function* history() {
-    for await (const page of readLog(keeper.ledger, {})) yield page.map(({ record }) => record).filter(({ run }) => runs.has(run));
+    for await (const page of readLog(keeper.ledger, {}))
+      yield page.map(({ record }) => record).filter(({ run }) => runs.has(run));
   }
   const replay = new Replay({ policyFor, world: { readDisk: thisDisk(keeper.home) } });
   const groups = new Groups();

@@ -9,7 +9,8 @@ import { Workbench } from "../workbench/workbench.tsx";
 import { pauseAll, resumeAll, signOut } from "./api.ts";
 import { Inbox } from "./inbox/inbox.tsx";
 import { useLive } from "./live.ts";
-import { Records } from "./records/records.tsx";
+import { Pins } from "./pins/pins.tsx";
+import { History } from "./records/history.tsx";
 import { go, useRoute } from "./route.ts";
 import { Runs } from "./runs/runs.tsx";
 import { useSession } from "./session.ts";
@@ -17,7 +18,7 @@ import { Shortcuts } from "./shortcuts.tsx";
 import { SignIn, useSignInLink } from "./sign-in.tsx";
 import { complain, Toasts } from "./toast.tsx";
 
-const PAGES = { inbox: "Inbox", runs: "Runs", records: "Records", workbench: "Workbench" } as const;
+const PAGES = { inbox: "Inbox", runs: "Runs", records: "Records", workbench: "Workbench", pins: "Pins" } as const;
 type Page = keyof typeof PAGES;
 const PAGE_NAMES = Object.keys(PAGES) as Page[];
 
@@ -31,7 +32,7 @@ export function Console() {
   if (session) return <SignedIn key={session.token} page={page} id={id} />;
   return (
     <>
-      <TopBar nav={<Tabs page={page} waiting={0} />} />
+      <TopBar nav={<Tabs page={page} counts={{}} />} />
       {page === "workbench" ? <Workbench /> : <SignIn linkProblem={link.problem} />}
     </>
   );
@@ -40,7 +41,8 @@ export function Console() {
 function SignedIn({ page, id }: { page: Page; id: string | undefined }) {
   const { snapshot, problem } = useLive();
   const [helping, setHelping] = useState(false);
-  const waiting = snapshot?.requests.length ?? 0;
+  const counts = { inbox: snapshot?.requests.length ?? 0, pins: snapshot?.pins.waiting ?? 0 };
+  const waiting = counts.inbox + counts.pins;
   useKeys({ "?": () => setHelping(true) });
   useEffect(() => {
     document.title = `${waiting > 0 ? `(${waiting}) ` : ""}${PAGES[page]} · Gatelatch`;
@@ -48,7 +50,7 @@ function SignedIn({ page, id }: { page: Page; id: string | undefined }) {
 
   return (
     <>
-      <TopBar nav={<Tabs page={page} waiting={waiting} />}>
+      <TopBar nav={<Tabs page={page} counts={counts} />}>
         {snapshot && <StopButton key={snapshot.allPaused} stopped={snapshot.allPaused} />}
         <button type="button" class="quiet square wide-only" title="Keyboard" onClick={() => setHelping(true)}>
           <Icon name="keys" />
@@ -60,7 +62,8 @@ function SignedIn({ page, id }: { page: Page; id: string | undefined }) {
       <Banners snapshot={snapshot} problem={problem} />
       {page === "inbox" && snapshot && <Inbox snapshot={snapshot} id={id} />}
       {page === "runs" && snapshot && <Runs snapshot={snapshot} />}
-      {page === "records" && <Records runs={snapshot?.runs ?? []} />}
+      {page === "records" && <History view={id} runs={snapshot?.runs ?? []} />}
+      {page === "pins" && snapshot && <Pins stamp={snapshot.pins.stamp} />}
       {page === "workbench" && <Workbench />}
       {helping && <Shortcuts onClose={() => setHelping(false)} />}
       <Toasts />
@@ -68,14 +71,14 @@ function SignedIn({ page, id }: { page: Page; id: string | undefined }) {
   );
 }
 
-function Tabs({ page, waiting }: { page: Page; waiting: number }) {
+function Tabs({ page, counts }: { page: Page; counts: Partial<Record<Page, number>> }) {
   return (
     <nav class="tabs" aria-label="Pages">
       {PAGE_NAMES.map((name) => (
         <a key={name} href={`#/${name}`} aria-current={name === page ? "page" : undefined}>
           <Icon name={name} />
           {PAGES[name]}
-          {name === "inbox" && waiting > 0 && <span class="count">{waiting}</span>}
+          {Boolean(counts[name]) && <span class="count">{counts[name]}</span>}
         </a>
       ))}
     </nav>

@@ -49,7 +49,7 @@ export function Fields({ leaves, violations, tone, note }: FieldsProps) {
         {leaves.slice(0, shown).map(([path, value]) => (
           <div key={path} class={isTrigger(path, violations) ? `trigger ${tone}` : undefined}>
             <dt>
-              <LongText>{path.replace(/^args\./, "")}</LongText>
+              <LongText>{path.replace(/^(?:args|context)\./, "")}</LongText>
             </dt>
             <dd>
               <Value value={value} />

@@ -1,11 +1,12 @@
 import { Dialog } from "../kit/dialog.tsx";
 
 const SHORTCUTS = [
-  ["1 2 3 4", "Inbox, Runs, Records, Workbench"],
+  ["1 2 3 4 5", "Inbox, Runs, Records, Workbench, Pins"],
   ["j k", "Next and previous request"],
   ["↑ ↓", "Scroll the request"],
   ["a Enter", "Approve once"],
   ["w", "Approve for a while…"],
+  ["A", "Always allow…"],
   ["r", "Reject…"],
   ["x", "Kill the run…"],
   ["/", "Search, on Records"],

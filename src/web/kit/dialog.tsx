@@ -7,12 +7,14 @@ import { Notice } from "./parts.tsx";
 interface DialogProps {
   title: ComponentChildren;
   children: ComponentChildren;
+  /** For a dialog that shows lines of a file. */
+  wide?: boolean;
   onClose(): void;
   /** The dialog stays open, and says why, if `run` fails. */
   action?: { label: string; danger?: boolean; run(field: (name: string) => string): Promise<unknown> };
 }
 
-export function Dialog({ title, children, action, onClose }: DialogProps) {
+export function Dialog({ title, children, action, wide, onClose }: DialogProps) {
   const dialog = useRef<HTMLDialogElement>(null);
   const titleId = useId();
   const [busy, setBusy] = useState(false);
@@ -32,7 +34,7 @@ export function Dialog({ title, children, action, onClose }: DialogProps) {
   };
 
   return (
-    <dialog ref={dialog} aria-labelledby={titleId} onClose={onClose}>
+    <dialog ref={dialog} class={wide ? "wide" : undefined} aria-labelledby={titleId} onClose={onClose}>
       <form
         onSubmit={(event) => {
           event.preventDefault();

@@ -6,6 +6,8 @@ const PATHS = {
   runs: "M4 4h7v5H4zM13 15h7v5h-7zM7.5 9v8.5H13",
   records: "M5 20v-7M10 20V5M15 20v-10M20 20v-4",
   workbench: "M8.5 7l-5 5 5 5M15.5 7l5 5-5 5",
+  pins: "M9 4h6l-.5 6 3.5 4H6l3.5-4zM12 14v6.5",
+  eye: "M2.5 12C7 4.5 17 4.5 21.5 12 17 19.5 7 19.5 2.5 12zM12 9.5a2.5 2.5 0 100 5 2.5 2.5 0 000-5z",
   stop: "M8.5 3.5h7l5 5v7l-5 5h-7l-5-5v-7zM8.5 12h7",
   pause: "M9 6v12M15 6v12",
   play: "M8 5.5v13l10-6.5z",

@@ -1,5 +1,6 @@
 import type { ComponentChildren } from "preact";
 import type { Verdict } from "../../base/decision.ts";
+import type { Label } from "../../base/labels.ts";
 import { Icon, type IconName } from "./icon.tsx";
 
 export type Tone = Verdict | "plain";
@@ -10,6 +11,8 @@ export const VerdictBadge = ({ verdict }: { verdict: Verdict }) => (
     {verdict}
   </span>
 );
+
+export const LabelBadge = ({ label }: { label: Label }) => <span class={`badge tag ${label}`}>{label}</span>;
 
 export function Empty({ icon, title, children }: { icon: IconName; title: string; children: ComponentChildren }) {
   return (

@@ -1,38 +1,19 @@
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useRef, useState } from "preact/hooks";
+import type { AlwaysPreview } from "../../../base/always.ts";
 import type { RequestView } from "../../../doors/console/protocol.ts";
 import { Dialog, ReasonField } from "../../kit/dialog.tsx";
 import { toolName } from "../../kit/format.ts";
 import { Icon } from "../../kit/icon.tsx";
 import { useKeys } from "../../kit/keys.ts";
+import { useSettled } from "../../kit/settled.ts";
 import { Text } from "../../text/text.tsx";
-import { approve, reject } from "../api.ts";
+import { approve, previewAlways, reject } from "../api.ts";
 import { KillDialog } from "../kill-dialog.tsx";
 import { Scope } from "../scopes.tsx";
 import { announce, complain } from "../toast.tsx";
+import { AlwaysDialog } from "./always.tsx";
 
-/** Longer than a double click, and than it takes to stop a press that was meant for what stood here before. */
-const SETTLING = 600;
 const DURATIONS = { "5m": "5 minutes", "15m": "15 minutes", "1h": "1 hour", "8h": "8 hours" };
-
-/** False until this has been on a visible page for a moment. */
-function useSettled(): boolean {
-  const [settled, setSettled] = useState(false);
-  useEffect(() => {
-    let timer: ReturnType<typeof setTimeout> | undefined;
-    const restart = () => {
-      clearTimeout(timer);
-      setSettled(false);
-      if (!document.hidden) timer = setTimeout(() => setSettled(true), SETTLING);
-    };
-    restart();
-    document.addEventListener("visibilitychange", restart);
-    return () => {
-      clearTimeout(timer);
-      document.removeEventListener("visibilitychange", restart);
-    };
-  }, []);
-  return settled;
-}
 
 interface AnswersProps {
   request: RequestView;
@@ -44,6 +25,7 @@ interface AnswersProps {
 export function Answers({ request, waiting, isUnread, onAnswered }: AnswersProps) {
   const [dialog, setDialog] = useState<"unread" | "grant" | "reject" | "kill" | undefined>(undefined);
   const [busy, setBusy] = useState(false);
+  const [preview, setPreview] = useState<AlwaysPreview | undefined>(undefined);
   const approveButton = useRef<HTMLButtonElement>(null);
   const ready = useSettled() && waiting && !busy;
   const close = () => setDialog(undefined);
@@ -65,7 +47,9 @@ export function Answers({ request, waiting, isUnread, onAnswered }: AnswersProps
       setBusy(false);
     });
   };
+  const pressAlways = () => ready && previewAlways(request.id).then(setPreview, complain);
   useKeys({
+    A: pressAlways,
     a: () => approveButton.current?.focus(),
     w: () => request.scopes && open("grant")(),
     r: open("reject"),
@@ -95,6 +79,9 @@ export function Answers({ request, waiting, isUnread, onAnswered }: AnswersProps
               For a while…
             </button>
           )}
+          <button type="button" disabled={!ready} onClick={pressAlways}>
+            Always allow…
+          </button>
           <button type="button" disabled={!ready} onClick={open("reject")}>
             Reject…
           </button>
@@ -104,7 +91,8 @@ export function Answers({ request, waiting, isUnread, onAnswered }: AnswersProps
         </>
       ) : (
         <p role="status">
-          This request is no longer waiting: it was answered elsewhere, it expired, or its run ended.{" "}
+          This request is no longer waiting: it was answered elsewhere,{" "}
+          {request.context !== undefined && "its context changed, "}it expired, or its run ended.{" "}
           <a href="#/inbox">Back to the inbox</a>
         </p>
       )}
@@ -126,6 +114,14 @@ export function Answers({ request, waiting, isUnread, onAnswered }: AnswersProps
         <Dialog title="Reject this call" action={{ label: "Reject", danger: true, run: refuse }} onClose={close}>
           <ReasonField />
         </Dialog>
+      )}
+      {preview && !dialog && (
+        <AlwaysDialog
+          preview={preview}
+          unread={isUnread()}
+          onAdded={() => done(`Added the rule for ${tool} to the policy.`)}
+          onClose={() => setPreview(undefined)}
+        />
       )}
       {dialog === "kill" && <KillDialog run={request.run} onClose={close} />}
     </footer>

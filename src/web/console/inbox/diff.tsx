@@ -47,10 +47,12 @@ export function Diff({ change, file }: { change: Change; file: CurrentFile | und
       </p>
       {caveat && <p class="caveat">{caveat}</p>}
       {masked && <p class="caveat">Secrets are masked on both sides, so a change inside one does not show.</p>}
-      {sectionsOf(rows).map(drawSection)}
+      <Rows rows={rows} />
     </div>
   );
 }
+
+export const Rows = ({ rows }: { rows: Row[] }) => <>{sectionsOf(rows).map(drawSection)}</>;
 
 const drawSection = ({ rows, folded }: { rows: Row[]; folded: boolean }) => <Section rows={rows} folded={folded} />;
 

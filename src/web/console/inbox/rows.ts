@@ -1,4 +1,5 @@
 import { diffArrays, diffWordsWithSpace } from "diff";
+import { piecesOf } from "../../../base/misleading.ts";
 
 export interface Row {
   sign: "+" | "-" | " ";
@@ -13,7 +14,7 @@ export interface Row {
 
 /** Past these, the old lines are shown as removed and the new as added, which is still true. */
 const LIMITS = { timeout: 150 };
-const MAX_PAIRED = { lines: 20, length: 300 };
+const MAX_PAIRED = { lines: 20, length: 4000, edits: 100 };
 const NO_NEWLINE = " ∎ no line break at the end";
 
 export function rowsOf(before: string, after: string, whole: boolean): Row[] {
@@ -45,10 +46,11 @@ function markWords(removed: Row[], added: Row[]): void {
   if (removed[0]?.sign !== "-" || added[0]?.sign !== "+" || removed.length > MAX_PAIRED.lines) return;
   for (const [index, old] of removed.entries()) {
     const next = added[index];
+    if (!next || old.text.length + next.text.length > MAX_PAIRED.length) continue;
     // Splitting a word could hide that it mixes alphabets.
-    if (!next || !/^[\t -~]*$/.test(old.text + next.text) || old.text.length + next.text.length > MAX_PAIRED.length)
-      continue;
-    const words = diffWordsWithSpace(old.text, next.text);
+    if ([old, next].some(({ text }) => piecesOf(text).some(({ kind }) => kind !== "plain"))) continue;
+    const words = diffWordsWithSpace(old.text, next.text, { maxEditLength: MAX_PAIRED.edits });
+    if (!words) continue;
     const kept = words.reduce((sum, word) => sum + (word.added || word.removed ? 0 : word.value.trim().length), 0);
     if (kept < old.text.trim().length / 3) continue;
     old.words = words.filter((word) => !word.added).map((word) => ({ text: word.value, changed: word.removed }));

@@ -3,14 +3,14 @@ import { messageOf } from "../../../base/errors.ts";
 import type { RecordFilter, RecordPage, RunView } from "../../../doors/console/protocol.ts";
 import { counted } from "../../kit/format.ts";
 import { Icon } from "../../kit/icon.tsx";
-import { Empty, Notice } from "../../kit/parts.tsx";
-import { Message } from "../../text/text.tsx";
+import { Empty } from "../../kit/parts.tsx";
 import { exportRecords, loadRecords } from "../api.ts";
+import { Problem } from "../problem.tsx";
 import { complain } from "../toast.tsx";
 import { Chain } from "./chain.tsx";
 import { Figures } from "./figures.tsx";
 import { Filters } from "./filters.tsx";
-import { RecordRow } from "./record-row.tsx";
+import { RecordRows } from "./record-rows.tsx";
 
 const PAUSE_IN_TYPING = 120;
 
@@ -47,7 +47,7 @@ export function Records({ runs }: { runs: RunView[] }) {
     setTrail([]);
   };
   return (
-    <main class="page records">
+    <>
       <header class="page-head">
         <div>
           <h1>Records</h1>
@@ -62,11 +62,7 @@ export function Records({ runs }: { runs: RunView[] }) {
         </div>
       </header>
       <Filters filter={filter} runs={runs} narrow={narrow} />
-      {problem && (
-        <Notice tone="deny">
-          <Message>{problem}</Message>
-        </Notice>
-      )}
+      <Problem>{problem}</Problem>
       {page && page.total === 0 && page.progress === 1 && (
         <Empty icon="search" title="No records match">
           <p>Every decision, approval and change to a run is recorded. Try fewer filters.</p>
@@ -82,9 +78,7 @@ export function Records({ runs }: { runs: RunView[] }) {
                 {page.progress < 1 ? `so far; ${Math.floor(page.progress * 100)}% read` : "newest first"}
               </span>
             </header>
-            {page.rows.map(({ position, json }) => (
-              <RecordRow key={position} json={json} />
-            ))}
+            <RecordRows rows={page.rows} />
           </section>
           {(page.hasOlder || trail.length > 0) && (
             <div class="toolbar pager">
@@ -102,7 +96,7 @@ export function Records({ runs }: { runs: RunView[] }) {
           )}
         </>
       )}
-    </main>
+    </>
   );
 }
 

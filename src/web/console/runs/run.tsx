@@ -1,5 +1,5 @@
 import { useState } from "preact/hooks";
-import type { RunView } from "../../../doors/console/protocol.ts";
+import type { HeldLabels, RunView } from "../../../doors/console/protocol.ts";
 import { Dialog, ReasonField } from "../../kit/dialog.tsx";
 import { dayAndTime, grouped, span, toolName } from "../../kit/format.ts";
 import { Icon } from "../../kit/icon.tsx";
@@ -10,6 +10,7 @@ import { KillDialog } from "../kill-dialog.tsx";
 import { useNow } from "../live.ts";
 import { Scope } from "../scopes.tsx";
 import { announce, complain } from "../toast.tsx";
+import { Conversations } from "./conversations.tsx";
 
 const STATES: Record<RunView["state"], [Tone, string]> = {
   live: ["allow", "live"],
@@ -26,7 +27,7 @@ const firstClick = (act: () => Promise<unknown>) => (event: MouseEvent) => event
 
 const TimeLeft = ({ until }: { until: string }) => <>{span(Date.parse(until) - useNow())}</>;
 
-export function Run({ run, allPaused }: { run: RunView; allPaused: boolean }) {
+export function Run({ run, held, allPaused }: { run: RunView; held: HeldLabels | undefined; allPaused: boolean }) {
   const [tone, state] = STATES[run.state];
   return (
     <section class={`card run ${isDead(run) ? "ended" : ""}`} aria-label={run.run}>
@@ -64,6 +65,7 @@ export function Run({ run, allPaused }: { run: RunView; allPaused: boolean }) {
           <Message>{run.why}</Message>
         </p>
       )}
+      {!isDead(run) && held && <Conversations held={held} />}
       {!isDead(run) && <Holdings run={run} />}
     </section>
   );

@@ -6,7 +6,7 @@ import { isDead, Run } from "./run.tsx";
 
 const STEP = 50;
 
-export function Runs({ snapshot: { runs, allPaused } }: { snapshot: Snapshot }) {
+export function Runs({ snapshot: { runs, allPaused, labels } }: { snapshot: Snapshot }) {
   const [shown, setShown] = useState(STEP);
   const [search, setSearch] = useState("");
   // Runs that end while the page is open keep their place, so that no button slides under the pointer.
@@ -17,6 +17,7 @@ export function Runs({ snapshot: { runs, allPaused } }: { snapshot: Snapshot }) 
     siblings.push(run);
     children.set(run.parent, siblings);
   }
+  const held = new Map(labels.map((each) => [each.run, each]));
   const wanted = search.trim().toLowerCase();
   const tops = (
     wanted ? runs.filter(({ run }) => run.toLowerCase().includes(wanted)) : (children.get(undefined) ?? [])
@@ -26,7 +27,7 @@ export function Runs({ snapshot: { runs, allPaused } }: { snapshot: Snapshot }) 
 
   const drawBranch = (run: RunView) => (
     <li key={run.run}>
-      <Run run={run} allPaused={allPaused} />
+      <Run run={run} held={held.get(run.id)} allPaused={allPaused} />
       {!wanted && children.has(run.run) && <ul>{children.get(run.run)?.map(drawBranch)}</ul>}
     </li>
   );
