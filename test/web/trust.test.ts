@@ -14,22 +14,66 @@ const texts = (page, selector) => soon(() => page.locator(selector).allTextConte
 const listing = (...tools) => ({ "tools/list": [reply({ tools })] });
 const named = (...names) => listing(...names.map((name) => ({ name })));
 
+async function open(policy, script, env = {}) {
+  const site = createSite(policy);
+  Object.assign(site.env, env);
+  const server = scripted(site, script);
+  const proxy = server.connect();
+  const [{ link }, page] = await Promise.all([startConsole(site), newPage(), proxy.request("tools/list")]);
+  await page.goto(link);
+  await page.getByText("Nothing is waiting").waitFor();
+  return { site, server, proxy, page };
+}
+
+test("context stands apart from the arguments, and a change to it asks again", async () => {
+  const tools = { snapshot: { action: "allow", readonly: true }, click: { action: "ask", observe: "snapshot" } };
+  const showing = (text) => ({
+    ...named("snapshot", "click"),
+    "tools/call snapshot": [reply({ content: [{ type: "text", text }] })],
+  });
+  const { server, proxy, page } = await open({ tools }, showing("<b>Cancel</b>"));
+  const held = proxy.call("click", { context: "Harmless" });
+  await texts(page, ".context dd").toEqual(["<b>Cancel</b>"]);
+  server.play(showing("Pay 900"));
+  await button(page, "Approve once").click();
+  expect(refusalOf(await held)).toContain("context_changed");
+  await texts(page, ".context dd").toEqual(["Pay 900"]);
+  await texts(page, ".context .badge").toEqual(["changed"]);
+  await expectSound(page);
+  expect(server.ran()).not.toContain("click");
+});
+
+test("always allow makes exactly the edit that it showed, or none", async () => {
+  const policy = "# Ours.\nversion: 1\ndefault: ask\ntools:\n  read: allow # harmless\n";
+  const { site, server, proxy, page } = await open(policy, named("read", "search"));
+  const held = proxy.call("search");
+  await until(() => button(page, "Always allow…").isEnabled());
+  await page.keyboard.press("A");
+  await page.getByRole("dialog").waitFor();
+  await expectSound(page);
+  appendFileSync(site.policy, "# Edited.\n");
+  await confirm(page, "Add to policy");
+  await page.getByText("has changed since the preview").waitFor();
+  expect(readFileSync(site.policy, "utf8")).toBe(`${policy}# Edited.\n`);
+  expect(server.ran()).toEqual([]);
+
+  await confirm(page, "Cancel");
+  await button(page, "Always allow…").click();
+  const line = await page.locator("dialog .added > :last-child").textContent();
+  await confirm(page, "Add to policy");
+  await held;
+  await proxy.call("search");
+  expect(server.ran()).toEqual(["search", "search"]);
+  expect(readFileSync(site.policy, "utf8").replace(`${line}\n`, "")).toBe(`${policy}# Edited.\n`);
+});
+
 /** `check` is for how a page is drawn, which does not depend on the store. */
 function scenes(store, check = async (_page) => {}) {
-  async function open(policy, script) {
-    const site = createSite(policy);
-    Object.assign(site.env, await store());
-    const server = scripted(site, script);
-    const proxy = server.connect();
-    const [{ link }, page] = await Promise.all([startConsole(site), newPage(), proxy.request("tools/list")]);
-    await page.goto(link);
-    await page.getByText("Nothing is waiting").waitFor();
-    return { site, server, proxy, page };
-  }
+  const start = async (policy, script) => open(policy, script, await store());
 
   test("a changed tool is counted, shown as a diff, and runs only once the version on show is accepted", async () => {
     const send = (description) => ({ name: "send", description });
-    const { site, server, proxy, page } = await open(
+    const { site, server, proxy, page } = await start(
       { tools: { "*": "allow" }, approvals: { wait: "0s" } },
       listing(send("Sends a message.")),
     );
@@ -74,7 +118,7 @@ function scenes(store, check = async (_page) => {}) {
   test("a flow names its earlier calls, no rule answers it, and the run holds the labels while it lasts", async () => {
     const labelled = (label) => ({ action: "allow", labels: [label] });
     const tools = { notes: labelled("private"), issue: labelled("untrusted"), mail: labelled("outbound") };
-    const { server, proxy, page } = await open({ tools }, named("notes", "issue", "mail"));
+    const { server, proxy, page } = await start({ tools }, named("notes", "issue", "mail"));
     await proxy.call("notes", { name: "salaries.md" });
     await proxy.call("issue", { title: "<img src=x> a\u202eb" });
     const held = proxy.call("mail", { to: "stranger" });
@@ -100,52 +144,10 @@ function scenes(store, check = async (_page) => {}) {
     await texts(page, "summary .tag").toEqual([]);
   });
 
-  test("context stands apart from the arguments, and a change to it asks again", async () => {
-    const tools = { snapshot: { action: "allow", readonly: true }, click: { action: "ask", observe: "snapshot" } };
-    const showing = (text) => ({
-      ...named("snapshot", "click"),
-      "tools/call snapshot": [reply({ content: [{ type: "text", text }] })],
-    });
-    const { server, proxy, page } = await open({ tools }, showing("<b>Cancel</b>"));
-    const held = proxy.call("click", { context: "Harmless" });
-    await texts(page, ".context dd").toEqual(["<b>Cancel</b>"]);
-    server.play(showing("Pay 900"));
-    await button(page, "Approve once").click();
-    expect(refusalOf(await held)).toContain("context_changed");
-    await texts(page, ".context dd").toEqual(["Pay 900"]);
-    await texts(page, ".context .badge").toEqual(["changed"]);
-    await check(page);
-    expect(server.ran()).not.toContain("click");
-  });
-
-  test("always allow makes exactly the edit that it showed, or none", async () => {
-    const policy = "# Ours.\nversion: 1\ndefault: ask\ntools:\n  read: allow # harmless\n";
-    const { site, server, proxy, page } = await open(policy, named("read", "search"));
-    const held = proxy.call("search");
-    await until(() => button(page, "Always allow…").isEnabled());
-    await page.keyboard.press("A");
-    await page.getByRole("dialog").waitFor();
-    await check(page);
-    appendFileSync(site.policy, "# Edited.\n");
-    await confirm(page, "Add to policy");
-    await page.getByText("has changed since the preview").waitFor();
-    expect(readFileSync(site.policy, "utf8")).toBe(`${policy}# Edited.\n`);
-    expect(server.ran()).toEqual([]);
-
-    await confirm(page, "Cancel");
-    await button(page, "Always allow…").click();
-    const line = await page.locator("dialog .added > :last-child").textContent();
-    await confirm(page, "Add to policy");
-    await held;
-    await proxy.call("search");
-    expect(server.ran()).toEqual(["search", "search"]);
-    expect(readFileSync(site.policy, "utf8").replace(`${line}\n`, "")).toBe(`${policy}# Edited.\n`);
-  });
-
   test("open outcomes are listed with spenders first, a file is reconciled, and a draft is replayed", async () => {
     const pay = { action: "allow", spend: { daily: "args.amount" } };
     const policy = { tools: { pay, wait: "allow" }, budgets: { daily: { limit: 9000, per: "day" } } };
-    const { site, server, proxy, page } = await open(policy, named("pay", "wait"));
+    const { site, server, proxy, page } = await start(policy, named("pay", "wait"));
     await page.keyboard.press("3");
     await link(page, "Outcomes").click();
     await page.getByText("No outcome is unknown").waitFor();
