@@ -1,6 +1,7 @@
 import { defineConfig, type UserConfig } from "tsdown";
 import { finishCli } from "./scripts/finish-cli.ts";
 import { finishWeb } from "./scripts/finish-web.ts";
+import { notices } from "./scripts/notices.ts";
 
 // Libraries are bundled, because loading them file by file triples the start-up time.
 const common = {
@@ -8,6 +9,8 @@ const common = {
   target: "node20.19",
   deps: { onlyBundle: false },
   logLevel: "warn",
+  checks: { pluginTimings: false },
+  plugins: [notices()],
 } satisfies UserConfig;
 
 // The CommonJS builds of jsonc-parser and OpenTelemetry load their files in ways that the bundler cannot follow.
@@ -21,7 +24,7 @@ const command = {
   dts: false,
   // The library's optional peers may not be installed.
   deps: { ...common.deps, alwaysBundle: [/^@modelcontextprotocol\//] },
-  checks: { legacyCjs: false },
+  checks: { ...common.checks, legacyCjs: false },
   outputOptions: { entryFileNames: "[name].js", chunkFileNames: "cli/[name]-[hash].js", dynamicImportInCjs: false },
 } satisfies UserConfig;
 
@@ -32,7 +35,6 @@ const library = {
   format: "esm",
   dts: true,
   fixedExtension: true,
-  checks: { pluginTimings: false },
   outputOptions: { chunkFileNames: "lib/parts/[name]-[hash].mjs" },
 } satisfies UserConfig;
 
