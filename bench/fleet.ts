@@ -12,6 +12,14 @@ const CONNECTIONS = 48;
 const ROUNDS = 5;
 const REQUESTS = 10_000;
 const PGBENCH_SECONDS = 2;
+const ALLOWED = '"verdict":"allow"';
+const CASES = [
+  { nodes: 1, runs: 1, routing: "any node" },
+  { nodes: 1, runs: 1000, routing: "any node" },
+  { nodes: 3, runs: 1, routing: "any node" },
+  { nodes: 3, runs: 1000, routing: "any node" },
+  { nodes: 3, runs: 1000, routing: "by run" },
+] as const;
 
 /**
  * One admission as the database alone would make it, on the ledger's own tables and in one round trip: lock the gate,
@@ -54,30 +62,40 @@ async function pgbench(server: PostgresServer, store: string, runs: number): Pro
   return Number(/^tps = ([\d.]+)/m.exec(await server.run("pgbench", ...options, "-f", script, store))?.[1]);
 }
 
-/** Recorded admissions over HTTP beside pgbench, in turns. Any node may get any run's call, which is the worst case. */
+/** Sends each run's calls to one node. The calls take the runs in turn. */
+async function loadByRun(urls: string[], requests: Buffer[], runs: number): Promise<number> {
+  const shares = urls.map((_, node) => requests.filter((_, index) => (index % runs) % urls.length === node));
+  const started = performance.now();
+  await Promise.all(urls.map((url, node) => load([url], shares[node] ?? [], ALLOWED, CONNECTIONS / urls.length)));
+  return (requests.length * 1000) / (performance.now() - started);
+}
+
+/** Recorded admissions over HTTP beside pgbench. They take turns, to share the noise. */
 export function benchFleet(cli = CLI): Promise<object[]> {
   return inScratchFolder(async (folder) => {
     const policy = join(folder, "gatelatch.yaml");
     writeFileSync(policy, POLICY);
     const server = await startPostgres();
-    async function measure(count: number, runs: number): Promise<object> {
+    async function measure({ nodes, runs, routing }: (typeof CASES)[number]): Promise<object> {
       const store = await server.createDatabase();
       const tokens = await issueTokens(store, runs);
       await server.sql(store, ADMIT);
       const requests = Array.from({ length: REQUESTS }, (_, index) =>
         requestOf({ tool: TEXT.tool, args: TEXT.argsOf(index) }, tokens[index % runs] as string),
       );
-      return withFleet({ cli, folder, policy, store }, count, async (nodes) => {
-        const urls = nodes.map(({ url }) => url);
-        const admit = () => load(urls, requests, '"verdict":"allow"', CONNECTIONS);
+      return withFleet({ cli, folder, policy, store }, nodes, async (fleet) => {
+        const urls = fleet.map(({ url }) => url);
+        const admit = () =>
+          routing === "by run" ? loadByRun(urls, requests, runs) : load(urls, requests, ALLOWED, CONNECTIONS);
         await admit();
         const rounds = [];
         for (let round = 0; round < ROUNDS; round++) {
           rounds.push({ bare: await pgbench(server, store, runs), gated: await admit() });
         }
         return {
-          nodes: count,
+          nodes,
           runs,
+          routing,
           "pgbench /s": Math.round(median(rounds.map(({ bare }) => bare))),
           "admit /s": Math.round(median(rounds.map(({ gated }) => gated))),
           ratio: median(rounds.map(({ bare, gated }) => ratio(gated, bare))),
@@ -86,7 +104,7 @@ export function benchFleet(cli = CLI): Promise<object[]> {
     }
     try {
       const rows = [];
-      for (const count of [1, 3]) for (const runs of [1, 1000]) rows.push(await measure(count, runs));
+      for (const each of CASES) rows.push(await measure(each));
       return rows;
     } finally {
       await server.remove();
