@@ -18,7 +18,6 @@ export function port(text: string): number {
   return Number(text);
 }
 
-/** Comes after the commands that can work through a sidecar. */
 /** A time given as an age, or in ISO form. */
 export function moment(text: string): Date {
   const age = parseDuration(text);

@@ -51,10 +51,10 @@ export function writeNewFile(path: string, text: string, mode = 0o600): void {
   try {
     writeFileSync(path, text, { flag: "wx", mode });
   } catch (error) {
-    const exists = (error as NodeJS.ErrnoException).code === "EEXIST";
-    throw new GatelatchError(
-      "refused",
-      exists ? `${path} exists. Choose another name, or remove it first.` : `Cannot write ${path}: ${messageOf(error)}`,
-    );
+    const { code } = error as NodeJS.ErrnoException;
+    if (code === "EEXIST")
+      throw new GatelatchError("refused", `${path} exists. Choose another name, or remove it first.`);
+    const problem = code === "ENOENT" ? "its folder does not exist. Make that first." : messageOf(error);
+    throw new GatelatchError("refused", `Cannot write ${path}: ${problem}`);
   }
 }

@@ -1,10 +1,17 @@
-import { statSync } from "node:fs";
-import { resolve } from "node:path";
+import { existsSync, statSync } from "node:fs";
+import { homedir } from "node:os";
+import { join, resolve } from "node:path";
 import { GatelatchError } from "../base/errors.ts";
 import { findPolicy, realFolder } from "../gate/project.ts";
 
+/** Where set-up keeps the policy, unless it is told otherwise. */
+export function defaultPolicyPath(): string {
+  return join(homedir(), ".config", "gatelatch", "gatelatch.yaml");
+}
+
 export function policyPath(given: string): string {
-  return findPolicy(resolve(given), "Name one with --policy");
+  const isSetUp = !existsSync(given) && existsSync(defaultPolicyPath());
+  return findPolicy(resolve(given), `Name one with --policy${isSetUp ? ` (set-up's is ${defaultPolicyPath()})` : ""}`);
 }
 
 export function projectFolder(given = "."): string {

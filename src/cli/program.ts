@@ -3,6 +3,7 @@ import manifest from "../../package.json" with { type: "json" };
 import { addAuthoring } from "./usage/authoring.ts";
 import { addConsole } from "./usage/console.ts";
 import { addDoors } from "./usage/doors.ts";
+import { addGuidance } from "./usage/guidance.ts";
 import { addLearning } from "./usage/learning.ts";
 import { addPins } from "./usage/pins.ts";
 import { addRecords } from "./usage/records.ts";
@@ -18,10 +19,7 @@ export function createProgram(): Command {
     .version(manifest.version)
     .enablePositionalOptions()
     .exitOverride()
-    .addHelpText(
-      "after",
-      "\nNew here? Try `gatelatch demo`.\nExit codes: 0 done or allowed, 1 refused or failed, 2 bad usage or policy.",
-    );
+    .configureHelp({ subcommandTerm: (command) => command.name() });
   addSetup(program.commandsGroup("Gate an agent:"));
   addDoors(program);
   addAuthoring(program.commandsGroup("Write a policy:"));
@@ -33,5 +31,6 @@ export function createProgram(): Command {
   addRecords(program.commandsGroup("Read records:"));
   addStore(program);
   addSidecar(program.commandsGroup("Serve other programs:"));
+  addGuidance(program);
   return program.commandsGroup("Help:").helpCommand(true);
 }

@@ -29,10 +29,15 @@ const LINES_PER_WRITE = 256;
 
 export async function check(path: string, options: CheckOptions, command: Command): Promise<void> {
   const { policy, project, hosts, json } = options;
+  if (/^\s*[{[]\s*["{]/.test(path))
+    throw badUsage("`check` reads calls from a file, or from a pipe: echo '{…}' | gatelatch check -");
   if (path === "-" && process.stdin.isTTY) console.error("Type calls as JSON, then end the input with Ctrl-D.");
   const text = await readInput(path);
   const listed = splitRecords(text);
   const bundle = listed.length === 1 ? readBundle(text, path) : undefined;
+  if (!bundle && /\.ya?ml$/i.test(path)) {
+    throw badUsage(`\`check\` takes calls, as JSON. To check a policy, run \`gatelatch test --policy ${path}\`.`);
+  }
   if (bundle && command.getOptionValueSource("policy") !== "default") {
     throw badUsage(`${inputName(path)} holds a policy of its own. Leave out --policy, or give only the request.`);
   }

@@ -26,6 +26,9 @@ export async function init(commandLine: string[], { out, server, timeout }: Init
   if (server !== undefined && (!isWritableName(server) || server.includes("/"))) {
     throw badUsage("A server's name takes letters, digits, `_`, `-` and `.`, as in `--server files`.");
   }
+  if (/^https?:\/\//i.test(commandLine[0] ?? "")) {
+    throw badUsage("`init` takes a local server's command. For a remote one, run it with none, then `proxy --url`.");
+  }
   if (out.endsWith(".json")) throw badUsage("`init` writes YAML, with comments. Give --out a name that ends in .yaml.");
   if (existsSync(out)) {
     const what = lstatSync(out).isDirectory() ? "is a folder" : "exists, and was left as it is";

@@ -53,6 +53,7 @@ async function targetOf(words: string[], { url, header: lines = [], headerEnv = 
   const [command, ...args] = words;
   if (url === undefined) {
     if (command === undefined) throw badUsage("Name a server: its command after `--`, or its address with --url.");
+    if (/^https?:\/\//i.test(command)) throw badUsage("That is an address, not a command. Put --url in front of it.");
     if (header.length > 0)
       throw badUsage("--header needs --url. A stdio server takes credentials from its environment.");
     const identity = JSON.stringify([process.cwd(), words]);

@@ -1,4 +1,5 @@
 import type { Decision } from "../../base/decision.ts";
+import { badUsage } from "../../base/errors.ts";
 import { plural, visible } from "../../base/text.ts";
 import { maskText } from "../../engine/secrets/mask.ts";
 import { lintShell } from "../../engine/shell/lint.ts";
@@ -33,6 +34,9 @@ type Result = ReturnType<typeof resultOf>;
 const everyNamePublic: Resolver = async (names) => Object.fromEntries(names.map((name) => [name, ["93.184.215.14"]]));
 
 export async function test(commandLine: string[], options: TestOptions): Promise<void> {
+  if (/\.(?:ya?ml|json)$/i.test(commandLine[0] ?? "")) {
+    throw badUsage(`To test that policy, run \`gatelatch test --policy ${commandLine[0]}\`.`);
+  }
   const loaded = await new LivePolicy({ path: policyPath(options.policy), projects: [projectFolder()] }).good();
   const { policy } = loaded;
   const resolver = options.hosts === undefined ? everyNamePublic : tableResolver(await readHosts(options.hosts));

@@ -1,17 +1,10 @@
 import { resolve } from "node:path";
 import { GatelatchError, messageOf } from "../../base/errors.ts";
 import { readText } from "../../gate/text-file.ts";
+import { defaultPolicyPath } from "../places.ts";
 import { type Change, ownChange } from "./changes.ts";
 import { foldersOf, presetOf } from "./known-servers.ts";
-import {
-  defaultPolicyPath,
-  folderLayer,
-  invitesAdditions,
-  policyBehind,
-  presetEntry,
-  startingPolicy,
-  withEntry,
-} from "./policy-text.ts";
+import { folderLayer, invitesAdditions, policyBehind, presetEntry, startingPolicy, withEntry } from "./policy-text.ts";
 
 interface PolicyFile {
   before: string | undefined;

@@ -1,4 +1,4 @@
-import { homedir, tmpdir } from "node:os";
+import { tmpdir } from "node:os";
 import { join, sep } from "node:path";
 import { stateFolder } from "../../gate/home.ts";
 import { projectAt } from "../../gate/project.ts";
@@ -10,10 +10,6 @@ import { schemaUrl } from "../commands/authoring/wiring.ts";
 const MARK =
   "# When `gatelatch setup` finds a server that it knows, it adds the preset below and opens the server's folders.";
 const FIRST_ENTRY = /^ {2}- coding-agent\b.*(\r?\n)/m;
-
-export function defaultPolicyPath(): string {
-  return join(homedir(), ".config", "gatelatch", "gatelatch.yaml");
-}
 
 /** A policy for every project and host, which asks about what it does not know. */
 export function startingPolicy(): string {

@@ -61,9 +61,9 @@ export function addDoors(program: Command): void {
   // Only its help comes from here: see main.ts.
   program
     .command("hook")
-    .description("gate a coding agent's own tools, as its pre-tool hook")
-    .argument("<host>", HOOK_HOSTS.join(", "))
-    .option("--policy <file>", "the policy")
+    .description("gate a coding agent's own tools, as the hook that `setup` installs")
+    .argument("<host>", `the agent whose settings hold this command: ${HOOK_HOSTS.join(", ")}`)
+    .option("--policy <file>", "the policy; required, unless --gate is given")
     .option("--timeout <duration>", "the limit that the host's settings give this hook (default: the host's own)")
     .option("--project <folder>", "what `$PROJECT` stands for (default: where the conversation started)")
     .option("--post", "for the event after a tool: report its outcome, and mask its result")

@@ -21,14 +21,14 @@ export function addRecords(program: Command): void {
   program
     .command("incident")
     .description("write one self-contained JSON report on a run and its descendants")
-    .argument("<run>")
+    .argument("<run>", "a run's name, from `status`")
     .option("--out <file>", "write it to a new file, not to standard output")
-    .option("--json", "on one line")
+    .option("--json", "print it on one line")
     .action(lazy(load, "incident"));
   program
     .command("prune")
     .description("delete old records; the rest stay verifiable")
-    .requiredOption("--before <time>", "an age (90d) or ISO time", moment)
+    .requiredOption("--before <time>", "delete those from before this age (90d) or ISO time", moment)
     .action(lazy(load, "prune"));
 }
 
@@ -44,7 +44,7 @@ function addVerify(program: Command): void {
     .action(lazy(load, "verify"));
   program
     .command("checkpoint")
-    .description("print the head of every chain, to keep somewhere else")
+    .description("print a fingerprint of the records, to keep elsewhere for `verify`")
     .option("--sign <file>", "sign it with this private key")
     .option("--out <file>", "write it to a new file")
     .addOption(jsonOption().hideHelp())
@@ -75,12 +75,12 @@ function withScope(command: Command): Command {
 function addOutcomes(program: Command): void {
   const load = () => import("../commands/outcomes.ts");
   withScope(program.command("outcomes"))
-    .description("show admissions with no known outcome")
+    .description("show allowed calls whose outcome is unknown")
     .option("--limit <number>", "show this many at most (default: 100)", count)
     .addOption(jsonOption())
     .action(lazy(load, "outcomes"));
   withScope(program.command("reconcile"))
-    .description("compare the effects that an outside system reports with admissions")
+    .description("compare a statement or export with the calls that were allowed")
     .argument("<file>", "CSV, JSON or JSON Lines; - for standard input")
     .option("--key <field[=column]>", "what names one effect, such as an idempotency key")
     .option("--amount <field[=column]>", "compare this as an exact decimal")
@@ -89,8 +89,18 @@ function addOutcomes(program: Command): void {
     .option("--time <column>", "when each effect happened")
     .option("--within <duration>", "how long after its admission that may be (default: 3d)", duration)
     .option("--where <column=value>", "only such rows are effects; also !=; may be repeated", gather)
-    .addOption(new Option("--decimal <mark>", "settles 1,234 and 1.234").choices(["point", "comma"]))
-    .addOption(new Option("--dates <order>", "settles 01/02/2027").choices(["dmy", "mdy"]))
+    .addOption(
+      new Option("--decimal <mark>", "the file's decimal mark, where 1,234 could mean either").choices([
+        "point",
+        "comma",
+      ]),
+    )
+    .addOption(
+      new Option("--dates <order>", "the order in the file's dates, where 01/02/2027 could mean either").choices([
+        "dmy",
+        "mdy",
+      ]),
+    )
     .option("--encoding <name>", "such as windows-1252 or utf-16 (default: utf-8)")
     .addOption(jsonOption())
     .action(lazy(load, "reconcile"));

@@ -21,7 +21,7 @@ export function addRequests(program: Command): void {
     .command("approve")
     .description("let that exact call run once")
     .argument("<id>", "a request, from `pending`")
-    .option("--for <duration>", "grant that run that tool, under the rule that asked, for a while (15m)", duration)
+    .option("--for <duration>", "also let like calls of that run and tool pass for this long, such as 15m", duration)
     .option("--fingerprint <hash>", "approve only if the request has this fingerprint")
     .action(lazy(load, "approve"));
   program

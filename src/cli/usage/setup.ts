@@ -3,7 +3,8 @@ import { HOSTS } from "../../base/hosts.ts";
 import { jsonOption } from "../options.ts";
 import { lazy } from "./lazy.ts";
 
-const hostArgument = () => new Argument("[host]", "one host (default: all that are installed)").choices(HOSTS);
+const hostArgument = () =>
+  new Argument("[host]", "one editor or coding agent, in place of all that are installed").choices(HOSTS);
 
 export function addSetup(program: Command): void {
   program
@@ -20,7 +21,7 @@ export function addSetup(program: Command): void {
     .action(lazy(() => import("../setup/setup.ts"), "setup"));
   program
     .command("doctor")
-    .description("probe each host, and say which doors are gated and which are open")
+    .description("say which of your agents' tools are gated and which are open")
     .addArgument(hostArgument())
     .addOption(jsonOption())
     .action(lazy(() => import("../setup/doctor/doctor.ts"), "doctor"));

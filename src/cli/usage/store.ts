@@ -16,13 +16,13 @@ export function addStore(program: Command): void {
   store
     .command("backup")
     .description("write the whole ledger to a new private file, while it is in use")
-    .argument("<file>")
+    .argument("<file>", "the new backup")
     .addOption(jsonOption())
     .action(lazy(load, "backup"));
   store
     .command("restore")
     .description("fill an empty store from a backup, paused and with no approvals")
-    .argument("<file>")
+    .argument("<file>", "a file from `store backup`")
     .option("--to <place>", `${PLACE} (default: $GATELATCH_STORE, or the state folder)`)
     .option("--trust-runs", "pause only the gate, so that `resume --all` frees runs killed since the backup too")
     .addOption(withFaultsOption())

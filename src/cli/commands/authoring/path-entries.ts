@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import type { Label } from "../../../base/labels.ts";
 import type { DiskFacts, Location } from "../../../engine/paths/facts.ts";
 import { objectionsTo } from "../../../engine/paths/protections.ts";
 import { gatherDisk } from "../../../gate/disk.ts";
@@ -10,7 +11,7 @@ import type { Policy } from "../../../policy/policy.ts";
 
 /** Where one entry of `paths` leads on this machine. */
 export interface Resolution {
-  list: "read" | "write" | "deny" | "base";
+  list: "read" | "write" | "deny" | Label | "base";
   entry: string;
   rule: string;
   /** The real place, with links followed. For a pattern, where it starts. */
@@ -41,6 +42,7 @@ export function surveyPathEntries({ paths, data }: Policy, stateFolder: string) 
   const writable = new Set(paths.write);
   for (const rule of paths.read) add(writable.has(rule) ? "write" : "read", rule);
   for (const rule of paths.deny) add("deny", rule);
+  for (const { label, rules } of paths.labels) for (const rule of rules) add(label, rule);
   if (data.paths.base) add("base", { entry: data.paths.base, place: places.length, glob: undefined, anywhere: false });
   return { resolutions, warnings };
 }
