@@ -1,7 +1,7 @@
 import { matchesSequence } from "../../../policy/glob.ts";
 import type { Disk } from "../../paths/disk.ts";
 import type { Spot } from "../../paths/spot.ts";
-import { compilePattern } from "./pattern.ts";
+import { compilePattern, isMalformed } from "./pattern.ts";
 
 /** Whether a path, as names from the rule's own folder, fits a pattern. */
 export type PathTest = (names: readonly string[], isFolder: boolean) => boolean;
@@ -15,8 +15,13 @@ interface Rule {
 
 const MAX_RULES = 2000;
 
-/** Compiles one pattern in the syntax of `.gitignore`. */
+/** Stars with which git, unlike its manual, can cross folders. */
+const LOOSE_STARS = /[^/]\*\*\/|\/\*{3}/;
+
+/** Compiles one pattern in the syntax of `.gitignore`. `wide` is as for `compilePattern`. */
 export function ignorePattern(pattern: string, wide: boolean, caseless = false): PathTest {
+  if (wide && LOOSE_STARS.test(pattern)) return () => true;
+  if (!wide && (pattern.includes("//") || pattern.split("/").some(isMalformed))) return () => false;
   const onlyFolders = pattern.endsWith("/");
   const parts = pattern.split("/").filter(Boolean);
   const tests = new Map(parts.map((part) => [part, compilePattern(part, wide, caseless)]));
@@ -87,12 +92,32 @@ export class Ignores {
     // Rules that cannot be read may ask for anything.
     if (!lines || lines.length > MAX_RULES) return [{ fits: () => true, ignores: false, depth }];
     return lines
-      .map((line) => (line.endsWith("\\ ") ? line : line.trimEnd()))
+      .map((line, index) => this.trimmed(index === 0 ? this.unmarked(line) : line))
       .filter((line) => line !== "" && !line.startsWith("#"))
       .map((line) => {
         const ignores = !line.startsWith("!");
-        const pattern = ignores ? line : line.slice(1).replace(/\{.*\}/, "*");
+        const pattern = ignores ? line : withoutChoices(line.slice(1));
         return { fits: ignorePattern(pattern, !ignores), ignores, depth };
       });
   }
+
+  /** Git skips a byte-order mark. Only some versions of ripgrep do, so there it counts only before a `!`. */
+  private unmarked(line: string): string {
+    return line.replace(this.tool === "git" ? /^\uFEFF/ : /^\uFEFF(?=!)/, "");
+  }
+
+  /** Git drops only spaces from a line's end, and ripgrep any white space. */
+  private trimmed(line: string): string {
+    const isBlank = this.tool === "git" ? / / : /\p{White_Space}/u;
+    if (line.endsWith("\\ ")) return line;
+    let end = line.length;
+    while (isBlank.test(line.charAt(end - 1))) end--;
+    return line.slice(0, this.tool === "git" && line[end - 1] === "\\" ? end + 1 : end);
+  }
+}
+
+/** Puts `*` for ripgrep's `{a,b}`. */
+function withoutChoices(pattern: string): string {
+  const [open, close] = [pattern.indexOf("{"), pattern.lastIndexOf("}")];
+  return open >= 0 && close > open ? `${pattern.slice(0, open)}*${pattern.slice(close + 1)}` : pattern;
 }
