@@ -8,6 +8,10 @@ import type { Spot } from "./spot.ts";
 import { Unresolvable } from "./syntax.ts";
 import { type Trail, Walker } from "./walker.ts";
 
+/** Every change has the later paths followed again, so the two together need a limit of their own. */
+const MAX_STAGED_WORK = 1_000_000;
+const WORK_PER_PATH = 20;
+
 /** A query whose paths have been followed. */
 interface Followed extends Resolved, Partial<Pick<Expanded, "words" | "doubt">> {
   query: PathQuery;
@@ -22,16 +26,32 @@ interface Reach {
 
 /** Answers a call's needs from any disk. `own` lists the gate's places there, beyond the policy's files. */
 export function surveyDisk(needs: DiskNeeds, disk: Disk, own: readonly GuardedPath[] = []): DiskFacts {
-  const facts = surveyOnce(needs, disk, own);
+  const facts = surveyOnce(needs, new Walker(disk), own);
+  try {
+    surveyStages(needs, disk, own, facts);
+  } catch (error) {
+    const doubt = `cannot be followed: ${problemOf(error)}`;
+    for (const [index, { operand }] of needs.paths.entries())
+      if (operand) facts.paths[index] = both(facts.paths[index] as PathFacts, { ...noFacts(), doubt });
+  }
+  return facts;
+}
+
+/** Adds where a command's paths lead after each of its own changes. */
+function surveyStages(needs: DiskNeeds, disk: Disk, own: readonly GuardedPath[], facts: DiskFacts): void {
+  let work = 0;
   for (const stage of stagesOf(disk, needs.changes ?? [])) {
     const later = [...needs.paths.entries()].filter(
       ([, { operand }]) => operand && (operand.changes ?? stage.count) >= stage.count,
     );
-    const { paths } = surveyOnce({ ...needs, paths: later.map(([, query]) => query) }, stage.disk, own);
+    const walker = new Walker(stage.disk);
+    const { paths } = surveyOnce({ ...needs, paths: later.map(([, query]) => query) }, walker, own);
     for (const [at, [index]] of later.entries())
       facts.paths[index] = both(facts.paths[index] as PathFacts, paths[at] as PathFacts);
+    work += walker.work + later.length * WORK_PER_PATH;
+    if (work > MAX_STAGED_WORK)
+      throw new Unresolvable("this command makes links or moves, and then uses too many files. Split it up.");
   }
-  return facts;
 }
 
 function both(a: PathFacts, b: PathFacts): PathFacts {
@@ -43,13 +63,12 @@ function both(a: PathFacts, b: PathFacts): PathFacts {
   return { ...a, problem, doubt, targets: all("targets"), aliases: all("aliases"), inside: all("inside") };
 }
 
-function surveyOnce(needs: DiskNeeds, disk: Disk, own: readonly GuardedPath[]): DiskFacts {
-  const walker = new Walker(disk);
+function surveyOnce(needs: DiskNeeds, walker: Walker, own: readonly GuardedPath[]): DiskFacts {
   const landmarks = new Landmarks(walker, needs, own);
   walker.sharesClosed = true;
   const followed = needs.paths.map((query) => followQuery(walker, query));
   const paths = followed.map((each) => ("query" in each ? describe(walker, landmarks, each) : each));
-  return { platform: disk.platform, paths, ...landmarks.facts() };
+  return { platform: walker.disk.platform, paths, ...landmarks.facts() };
 }
 
 function noFacts(): PathFacts {

@@ -40,6 +40,11 @@ export class Walker {
     this.disk = disk;
   }
 
+  /** How many names it has followed or listed. */
+  get work(): number {
+    return this.steps + this.entries;
+  }
+
   root(name: string): Spot {
     let root = this.roots.get(name.toUpperCase());
     if (root === undefined) {
