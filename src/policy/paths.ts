@@ -51,7 +51,7 @@ const VERBATIM_PREFIX = /^\/\/\?\/(UNC\/)?/i;
 
 /** Without projects, `$PROJECT` is the folder of the file that says it. */
 export function compilePaths(data: PathsData, projects?: readonly Project[]): PathRules {
-  const places: string[] = [];
+  const places = new Map<string, number>();
   const [watch, watchWrites] = [new Set<string>(), new Set<string>()];
   let unopened: string | undefined;
 
@@ -76,9 +76,9 @@ export function compilePaths(data: PathsData, projects?: readonly Project[]): Pa
       const last = pattern.at(-1);
       if (last !== undefined) watched?.add(last);
       const place = startingAt(folder, start);
-      if (!places.includes(place)) places.push(place);
+      if (!places.has(place)) places.set(place, places.size);
       const glob = last === undefined ? undefined : compileGlob(pattern);
-      return { entry, place: places.indexOf(place), glob, anywhere: anywhere && glob !== undefined };
+      return { entry, place: places.get(place) as number, glob, anywhere: anywhere && glob !== undefined };
     });
 
   const write = data.write.flatMap((entry) => compile(entry));
@@ -99,7 +99,7 @@ export function compilePaths(data: PathsData, projects?: readonly Project[]): Pa
     rule,
     outside,
     unrooted,
-    places,
+    places: [...places.keys()],
     read,
     write,
     deny,
@@ -146,7 +146,7 @@ const UNSUPPORTED: readonly (readonly [RegExp, string])[] = [
   [/[?*+@!]\(/, "Groups such as `@(a|b)` are not supported. Write `{a,b}`."],
   [/[{}]/, "Braces must pair up and hold a choice, as in `{a,b}`. Write `?` in place of a brace in a name."],
   [/[^/]\*\*|\*\*[^/]/, "`**` must stand alone between slashes, as in `**/*.pem`."],
-  [/[*?].*\/\.\.(?:\/|$)/s, "`..` cannot follow a wildcard. Name the folder directly."],
+  [/^[^*?]*[*?].*\/\.\.(?:\/|$)/s, "`..` cannot follow a wildcard. Name the folder directly."],
 ];
 
 /** Why an entry cannot be used and how to put it right, or undefined if it is sound. */

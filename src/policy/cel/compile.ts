@@ -12,6 +12,9 @@ import { type Kind, kindOf, TypeName, type Value, type ValueMap } from "./values
 import { Fault, work } from "./work.ts";
 
 const MAX_SHOWN = 120;
+/** The parser's limit on depth does not count a run of operators, and the stack cannot hold a much longer one. */
+const MAX_CHAIN = 500;
+const TOO_LONG = `it has over ${MAX_CHAIN} operators in a row. Use \`in\` with a list, or several rules`;
 const TYPES: Record<string, Kind> = {
   bool: "bool",
   double: "number",
@@ -43,6 +46,7 @@ function parse(text: string): ASTNode {
   try {
     return parser.parse(text).ast;
   } catch (error) {
+    if (error instanceof RangeError) throw new ExpressionError(TOO_LONG);
     if (!(error instanceof ParseError)) throw error;
     const at = error.range?.start ?? 0;
     const slip = /^(?:=|&|\||and\b|or\b)/i.test(text.slice(at)) ? ". Write `==`, `&&` and `||`" : "";
@@ -68,12 +72,20 @@ function variables(args: readonly ArgumentData[] | undefined): Scope {
 class Compiler {
   readonly access = new Access();
   private readonly text: string;
+  private depth = 0;
 
   constructor(text: string) {
     this.text = text;
   }
 
   async compile(node: ASTNode, scope: Scope): Promise<Term> {
+    if (++this.depth > MAX_CHAIN) throw new ExpressionError(TOO_LONG);
+    const term = await this.termOf(node, scope);
+    this.depth--;
+    return term;
+  }
+
+  private async termOf(node: ASTNode, scope: Scope): Promise<Term> {
     const shown = this.show(node);
     const one = (part: ASTNode) => this.compile(part, scope);
     const all = <Parts extends ASTNode[]>(parts: Parts) => this.compileAll(parts, scope);

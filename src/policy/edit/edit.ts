@@ -36,10 +36,13 @@ function memberOf(holder: Setting | undefined, key: string): Setting | undefined
 /** The parser does not take a lone carriage return for a line's end. This keeps every offset. */
 const parsable = (text: string) => text.replace(/\r(?!\n)/g, "\n");
 
+/** The parser's check for duplicate keys takes quadratic time, and a policy that loads has none. */
+const PARSING = { merge: true, maxAliasCount: -1, logLevel: "error", uniqueKeys: false } as const;
+
 function meaningOf(text: string): Setting | undefined {
   try {
     // Through JSON, so that an alias is a copy of its anchor and not the same object.
-    return JSON.parse(JSON.stringify(parse(parsable(text), { merge: true, maxAliasCount: -1, logLevel: "error" })));
+    return JSON.parse(JSON.stringify(parse(parsable(text), PARSING)));
   } catch {
     return undefined;
   }
@@ -60,7 +63,7 @@ class Editor {
 
   constructor(text: string) {
     this.text = text;
-    this.root = parseDocument(parsable(text)).contents;
+    this.root = parseDocument(parsable(text), { uniqueKeys: false }).contents;
     this.lineEnd = /\r\n?|\n/.exec(text)?.[0] ?? "\n";
     this.isJson = isMap(this.root) && this.root.flow === true;
     this.step = /^ +(?=[^\s#])/m.exec(text)?.[0] ?? "  ";

@@ -49,6 +49,12 @@ export function readDocument(reading: Reading): Node | undefined {
     return undefined;
   }
   const clean = text.replace(/^\uFEFF/, "").replace(/\r\n?/g, "\n");
+  const fence = clean.search(/^```/m);
+  if (fence >= 0) {
+    const line = clean.slice(0, fence).split("\n").length;
+    reading.report({ line, column: 1 }, "This is a Markdown code fence. Remove the lines that start with backticks.");
+    return undefined;
+  }
   const lineCounter = new LineCounter();
   const { contents, errors, warnings } = parseDocument(clean, {
     lineCounter,

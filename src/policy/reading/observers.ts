@@ -15,8 +15,9 @@ export async function checkObservers(data: PolicyData, layers: readonly Layer[])
   const keys = entries.map(({ pattern }) => new ToolKey(pattern));
   const servers = [...new Set(keys.map(({ server }) => server))];
   for (const { root, tools } of layers) {
+    const observers = new Map(tools.map(({ pattern, observe }) => [pattern, observe?.value.tool]));
     for (const [pattern, entry] of root.get("tools")?.members() ?? []) {
-      const tool = tools.find((each) => each.pattern === pattern)?.observe?.value.tool;
+      const tool = observers.get(pattern);
       if (tool === undefined) continue;
       const key = new ToolKey(pattern);
       const covered = servers.filter(wildcard(key.server)).map((server) => (server === "*" ? undefined : server));
