@@ -55,7 +55,9 @@ export abstract class Config {
     const comma = /^\s*, ?/.exec(this.text.slice(last.end, list.end))?.[0] ?? "";
     const first = list.children[0] as Node;
     const isBare = this.text.slice(list.start + 1, first.start).trim() === "";
-    return [deletion(isBare ? list.start + 1 : first.start, last.end + comma.length)];
+    // Only items that share the bracket's line were given a space after them.
+    const kept = comma.endsWith(" ") && this.startsLine(first.start) ? 1 : 0;
+    return [deletion(isBare ? list.start + 1 : first.start, last.end + comma.length - kept)];
   }
 
   protected lineStart(offset: number): number {

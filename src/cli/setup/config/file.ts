@@ -12,8 +12,11 @@ export function isToml(path: string): boolean {
 
 /** A missing or blank file holds no settings. Any other that cannot be parsed throws. */
 export function parseConfig(path: string, text = ""): Config {
-  if (isToml(path)) return new TomlConfig(text);
-  return new JsonConfig(text.trim() === "" ? `${text}{}\n` : text);
+  try {
+    return isToml(path) ? new TomlConfig(text) : new JsonConfig(text.trim() === "" ? `${text}{}\n` : text);
+  } catch (error) {
+    throw error instanceof RangeError ? new Error("it is nested too deeply") : error;
+  }
 }
 
 /** Where a path leads, whether or not anything is there yet. */

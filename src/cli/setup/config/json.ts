@@ -69,9 +69,9 @@ export class JsonConfig extends Config {
     const previous = siblings[siblings.indexOf(node) - 1];
     const own = this.commaAfter(node);
     const comma = own ?? (previous && this.commaAfter(previous));
-    const rest = this.text.slice(node.end, this.lineEnd(node.end));
+    const rest = () => this.text.slice(node.end, this.lineEnd(node.end));
     // The line break before it may be what ends a comment.
-    const sharesLine = this.startsLine(node.memberStart) && !/^\s*,?\s*(?:\/\/.*)?$/.test(rest);
+    const sharesLine = this.startsLine(node.memberStart) && !/^\s*(?:,\s*)?(?:\/\/.*)?$/.test(rest());
     const start = sharesLine ? node.memberStart : this.beforeSpace(node.memberStart);
     return [deletion(start, node.end), ...(comma === undefined ? [] : [deletion(comma, comma + 1)])];
   }
@@ -81,15 +81,19 @@ export class JsonConfig extends Config {
     const last = holder.children.at(-1);
     const close = holder.end - 1;
     const isSpread = this.startsLine(close);
+    const comma = last && this.commaAfter(last);
+    if (last && !isSpread) {
+      const entries = spell(undefined).join(", ");
+      return [comma === undefined ? insertion(last.end, `, ${entries}`) : insertion(comma + 1, ` ${entries},`)];
+    }
+
     const outer = this.indentAt(holder.start);
     const place = this.beforeSpace(close);
-    if (last && !isSpread) return [insertion(last.end, `, ${spell(undefined).join(", ")}`)];
-
     const indent = last && this.startsLine(last.memberStart) ? this.indentAt(last.memberStart) : outer + this.step;
     const gap = this.newline + indent;
     const text = gap + spell(indent).join(`,${gap}`);
     if (!last) return [insertion(place, isSpread ? text : text + this.newline + outer)];
-    if (this.commaAfter(last) !== undefined) return [insertion(place, `${text},`)];
+    if (comma !== undefined) return [insertion(place, `${text},`)];
     return [insertion(last.end, ","), insertion(place, text)];
   }
 

@@ -1,12 +1,13 @@
 import { type AST, ParseError, parseTOML } from "toml-eslint-parser";
 import { Config, withoutMark } from "./config.ts";
-import { at, deletion, insertion, type Members, type Node, Raw, type Span, type Splice, type Written } from "./tree.ts";
+import { deletion, insertion, type Members, type Node, Raw, type Span, type Splice, type Written } from "./tree.ts";
 
 /** TOML. A table that is made by headers or dotted keys has no text of its own, and so an empty span. */
 export class TomlConfig extends Config {
   readonly root: Node;
   /** The members of inline tables. */
   private readonly braced = new Set<Node>();
+  private readonly byKey = new Map<Node, Map<string, Node>>();
 
   constructor(text: string) {
     super(text);
@@ -81,7 +82,7 @@ export class TomlConfig extends Config {
   }
 
   private open({ key, kind, body }: AST.TOMLTable): void {
-    let table = key.keys.reduce((parent, name) => descend(parent, name), this.root);
+    let table = key.keys.reduce((parent, name) => this.descend(parent, name), this.root);
     if (kind === "array") {
       table.kind = "list";
       table = attach(table, key.range[1]);
@@ -91,10 +92,21 @@ export class TomlConfig extends Config {
   }
 
   private assign(table: Node, { key, value, range, parent }: AST.TOMLKeyValue): void {
-    const node = key.keys.reduce((holder, name) => descend(holder, name), table);
+    const node = key.keys.reduce((holder, name) => this.descend(holder, name), table);
     node.memberStart = range[0];
     if (parent.type === "TOMLInlineTable") this.braced.add(node);
     this.fill(node, value);
+  }
+
+  private descend(from: Node, name: AST.TOMLBare | AST.TOMLQuoted): Node {
+    const parent = from.kind === "list" ? (from.children.at(-1) as Node) : from;
+    const key = name.type === "TOMLBare" ? name.name : name.value;
+    const span: Span = { start: name.range[0], end: name.range[1] };
+    const members = this.byKey.get(parent) ?? new Map<string, Node>();
+    const node = members.get(key) ?? attach(parent, span.end, key);
+    this.byKey.set(parent, members.set(key, node));
+    node.keySpans.push(span);
+    return node;
   }
 
   private fill(node: Node, value: AST.TOMLContentNode): void {
@@ -118,15 +130,6 @@ function parse(text: string): AST.TOMLProgram {
     if (!(error instanceof ParseError)) throw error;
     throw new Error(`it is not valid TOML (line ${error.lineNumber}: ${error.message.toLowerCase()})`);
   }
-}
-
-function descend(from: Node, name: AST.TOMLBare | AST.TOMLQuoted): Node {
-  const parent = from.kind === "list" ? (from.children.at(-1) as Node) : from;
-  const key = name.type === "TOMLBare" ? name.name : name.value;
-  const span: Span = { start: name.range[0], end: name.range[1] };
-  const node = at(parent, key) ?? attach(parent, span.end, key);
-  node.keySpans.push(span);
-  return node;
 }
 
 function attach(parent: Node, offset: number, key?: string): Node {
