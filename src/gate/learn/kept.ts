@@ -4,6 +4,7 @@ import { GatelatchError } from "../../base/errors.ts";
 import { maskText } from "../../engine/secrets/mask.ts";
 import { isSettings, membersOf, type Setting, type Settings } from "../../policy/edit/flow.ts";
 import { entryFor } from "../../policy/starter.ts";
+import { ToolKey } from "../../policy/tool-key.ts";
 import { PolicyFiles } from "../policy-files.ts";
 import { isInside } from "./folders.ts";
 
@@ -31,7 +32,13 @@ const sectionOf = (value: Setting | undefined): Settings => (isSettings(value) ?
 /** `folder` is where the new policy will lie, if that is known. `path` must be a valid policy. */
 export function keptOf(path: string | undefined, folder: string | undefined): Kept {
   const text = path === undefined ? "{}" : new PolicyFiles("").read(path).text.replace(/\r\n?/g, "\n");
-  const settings: Settings = parse(text, { merge: true, intAsBigInt: true, maxAliasCount: -1, logLevel: "error" });
+  const settings: Settings = parse(text, {
+    merge: true,
+    intAsBigInt: true,
+    maxAliasCount: -1,
+    logLevel: "error",
+    uniqueKeys: false,
+  });
   const { extends: extended, tools, paths, network, shell, notify, ...rest } = settings;
   const from = dirname(path ?? "");
   const moved = (entry: Setting) =>
@@ -57,7 +64,19 @@ export function keptOf(path: string | undefined, folder: string | undefined): Ke
     const advice = "Take it out, or name another policy with --policy.";
     throw new GatelatchError("refused", `${path} holds what looks like a secret, which would be copied. ${advice}`);
   }
-  return { ...kept, tools: new Map(entries), notified: isSettings(notify) };
+  return { ...kept, tools: withObservers(new Map(entries)), notified: isSettings(notify) };
+}
+
+/** The gate calls these tools by itself, so they stay allowed though no agent used them. */
+function withObservers(tools: Map<string, Settings>): Map<string, Settings> {
+  for (const [pattern, { observe }] of [...tools]) {
+    const name = isSettings(observe) ? observe.tool : observe;
+    if (typeof name !== "string") continue;
+    const { server } = new ToolKey(pattern);
+    const key = server === "*" && !name.includes("/") ? name : `${server}/${name}`;
+    tools.set(key, { ...tools.get(key), action: "allow" });
+  }
+  return tools;
 }
 
 function constraintsOf(entry: Setting): Settings {
