@@ -45,6 +45,7 @@ export function readKey(path: string, type: "private" | "public"): KeyObject {
   const refuse = (problem: string) => badUsage(`${path} ${problem}.`);
   if (pem.includes("ENCRYPTED")) throw refuse("has a passphrase. Pass it through `openssl pkey`, which takes that off");
   if (type === "private" && pem.includes("PUBLIC KEY")) throw refuse("is a public key. Signing needs the private one");
+  if (pem.includes("\0")) throw refuse("is not UTF-8 text. Save the key in PEM form, as UTF-8");
   let key: KeyObject;
   try {
     key = type === "private" ? createPrivateKey(pem) : createPublicKey(pem);

@@ -3,7 +3,7 @@ import { badUsage } from "../../base/errors.ts";
 import type { Matching } from "./shapes.ts";
 
 const MAX_LENGTH = 250;
-const CURRENCY = /[A-Z]{0,3}\p{Sc}|(?<![a-z])(?:[A-Z]{3}|kr|zł|Kč)(?![a-z])/u;
+const CURRENCY = /[A-Z]{0,3}\p{Sc}(?:[A-Z]{2}(?![A-Za-z]))?|(?<![a-z])(?:[A-Z]{3}|kr|zł|Kč)(?![a-z])/u;
 /** A sign before or after, or an accountant's brackets. */
 const SIGNED = /^(?:\+?([^()+-]+)|-([^()+-]+)|([^()+-]+)-|\(([^()+-]+)\))$/;
 const SCIENTIFIC = /^[+-]?\d+(?:[.,]\d+)?e[+-]?\d+$/i;
