@@ -89,6 +89,8 @@ test("another program's database is not taken for a ledger", async () => {
 test("a damaged byte in the schema gives a message, not a crash", async () => {
   const site = createSite();
   await site.ok("status");
+  // The log has a copy of the first page.
+  fs.truncateSync(file(site.state, "-wal"));
   const bytes = fs.readFileSync(file(site.state));
   bytes[bytes.indexOf("number INTEGER") + 8] = 0xff;
   fs.writeFileSync(file(site.state), bytes);

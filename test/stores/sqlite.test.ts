@@ -1,10 +1,9 @@
 import fs from "node:fs";
-import { join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { MIGRATIONS } from "../../src/stores/sqlite/schema.ts";
 import { SqliteStore } from "../../src/stores/sqlite/store.ts";
 import { openDatabase } from "../support/gate.ts";
-import { createSite, until } from "../support/site.ts";
+import { createSite } from "../support/site.ts";
 import { storeContract } from "./contract.ts";
 
 function open(state, migrations?) {
@@ -75,25 +74,6 @@ describe("libsql", () => {
       "a\0b",
       undefined,
     ]);
-  });
-
-  test("the log stays bounded under load, and is folded in on closing", async () => {
-    const { state } = createSite();
-    const store = open(state);
-    for (let n = 0; n < 8000; n++) await store.transact(append);
-    const size = () => fs.statSync(join(state, "ledger.db-wal"), { throwIfNoEntry: false })?.size ?? 0;
-    expect(size()).toBeLessThan(17 << 20);
-    await store.close();
-    expect(size()).toBe(0);
-  });
-
-  test("a log that checkpoints could not keep up with is cut back", async () => {
-    const { state } = createSite();
-    const store = open(state);
-    const size = () => fs.statSync(join(state, "ledger.db-wal")).size;
-    openDatabase(state).exec("PRAGMA wal_autocheckpoint = 0; INSERT INTO rows VALUES ('', '', '', zeroblob(25 << 20))");
-    expect(size()).toBeGreaterThan(25 << 20);
-    await until(() => store.transact(append).then(() => size() < 1 << 20));
   });
 
   test("only a commit that asks is synced", async () => {

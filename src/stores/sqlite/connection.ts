@@ -22,12 +22,18 @@ export class Connection {
 
   constructor(path: string) {
     this.database = this.sqlite.databaseOpen(path, "", "aes256cbc", "", 0, "");
-    this.exec(`PRAGMA busy_timeout = ${ROUND}`);
+    // SQLite's own checkpoints are not safe: see log.ts.
+    this.exec(`PRAGMA busy_timeout = ${ROUND}; PRAGMA wal_autocheckpoint = 0`);
   }
 
   /** A script that meets a lock starts again, so it must be inside a transaction or safe to repeat. */
   exec(script: string): void {
-    patiently(() => this.sqlite.databaseExecSync.call(this.database, script));
+    patiently(() => this.execOnce(script));
+  }
+
+  /** Waits only a moment for a lock. */
+  execOnce(script: string): void {
+    this.sqlite.databaseExecSync.call(this.database, script);
   }
 
   run(sql: string, values: Value[] = []): void {

@@ -2,17 +2,13 @@ import fs from "node:fs";
 import { join } from "node:path";
 import { GatelatchError, messageOf } from "../../base/errors.ts";
 import { Connection, text } from "./connection.ts";
+import { WriteAheadLog } from "./log.ts";
 import { assertPrivate, statOf, unavailable, warnIfShared } from "./safety.ts";
 import { APPLICATION_ID, MIGRATIONS } from "./schema.ts";
 
 const MARKER = "Gatelatch keeps its ledger here. This file lets it tell a lost ledger from a first start.\n";
 // Each commit rewrites at least two pages, so small pages make small commits cheaper.
 const PAGE_SIZE = 2048;
-const CHECKPOINT_PAGES = 8000;
-/** SQLite's own checkpoints never catch up with several busy writers, so past this size one makes them wait. */
-const MAX_LOG = 24 << 20;
-/** A process that finds the ledger unused reads the whole write-ahead log, so none leaves more than this behind. */
-const MAX_LOG_LEFT = 128 << 10;
 /** Milliseconds between looks at what else could have changed in the folder. No process starts as quickly. */
 const SURVEY_INTERVAL = 10;
 
@@ -25,13 +21,11 @@ export class LedgerFile {
   private readonly folder: string;
   readonly path: string;
   private readonly migrations: readonly string[];
-  private readonly log: number;
-  private readonly index: number | undefined;
+  readonly log: WriteAheadLog;
+  private readonly index: fs.Stats | undefined;
   private seen: fs.Stats;
   private logSize = 0;
-  private stuckLogSize = 0;
   private surveyedAt = 0;
-  private synced = false;
 
   constructor(folder: string, migrations = MIGRATIONS) {
     this.folder = folder;
@@ -40,11 +34,10 @@ export class LedgerFile {
     try {
       this.seen = this.findOrCreate();
       this.connection = new Connection(this.path);
-      this.connection.exec(`PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = ${CHECKPOINT_PAGES}`);
+      this.connection.exec("PRAGMA synchronous = NORMAL");
       this.migrate();
-      // SQLite keeps no locks on this file, so a second descriptor cannot release them.
-      this.log = fs.openSync(`${this.path}-wal`, "r+");
-      this.index = statOf(`${this.path}-shm`)?.ino;
+      this.log = new WriteAheadLog(this.path, this.connection);
+      this.index = statOf(`${this.path}-shm`);
     } catch (error) {
       throw this.explain(error);
     }
@@ -70,24 +63,16 @@ export class LedgerFile {
     );
   }
 
-  /** What `synchronous = FULL` does, for one commit, and after the write lock has been released. */
-  sync(): void {
-    fs.fdatasyncSync(this.log);
-    this.synced = true;
-  }
-
   close(): void {
     try {
-      // libsql does not do this on closing. Without it the log would grow for ever under short-lived processes, and a
-      // kill would be in the log alone.
-      if (this.synced || fs.fstatSync(this.log).size > MAX_LOG_LEFT) {
+      if (this.log.needsLastFold) {
         this.assertInPlace();
-        this.emptyLog();
+        this.log.lastFold();
       }
     } catch {
       // Everything is committed, and whoever opens the ledger next meets the failure.
     }
-    fs.closeSync(this.log);
+    this.log.close();
     this.connection.close();
   }
 
@@ -124,27 +109,20 @@ export class LedgerFile {
 
   /** Processes that do not share one index of the log overwrite each other's commits. */
   private survey(): void {
-    const log = fs.fstatSync(this.log);
+    const [log, index] = [this.log.stat(), statOf(`${this.path}-shm`)];
     if (log.nlink === 0) throw this.damaged("lost its `-wal` file while in use");
+    // The index is mapped into memory, where to touch a part that has been cut off ends the process.
+    if (index?.ino !== this.index?.ino || (index?.size ?? 0) < (this.index?.size ?? 0)) {
+      throw this.damaged("lost its `-shm` file while in use");
+    }
     // It may have grown and been emptied since the last look.
     if (log.size < this.logSize || log.size === 0) this.reread();
     this.logSize = log.size;
-    const index = statOf(`${this.path}-shm`);
-    if (index?.ino !== this.index) throw this.damaged("lost its `-shm` file while in use");
     assertPrivate(this.folder, statOf(this.folder));
     assertPrivate(`${this.path}-wal`, log);
     assertPrivate(`${this.path}-shm`, index);
-    // Another program's long read defeats it, so a try that failed is not repeated until the log has grown.
-    if (log.size > MAX_LOG && Math.abs(log.size - this.stuckLogSize) > MAX_LOG_LEFT) {
-      this.emptyLog();
-      this.stuckLogSize = fs.fstatSync(this.log).size;
-    }
+    this.log.foldIfLong(log.size);
     this.surveyedAt = uptime();
-  }
-
-  /** Gives way within moments to any process that is using the ledger. */
-  private emptyLog(): void {
-    this.connection.exec("PRAGMA wal_checkpoint(TRUNCATE)");
   }
 
   private findOrCreate(): fs.Stats {

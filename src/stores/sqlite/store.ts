@@ -140,7 +140,7 @@ export class SqliteStore<Tables> implements Store<Tables> {
         if (transaction.changedRows) connection.run("UPDATE revision SET number = ?", [++this.cache.revision]);
         return outcome;
       });
-      if (transaction.mustSync) this.file.sync();
+      if (transaction.mustSync) this.file.log.sync();
       return result;
     } catch (error) {
       this.cache.reset();

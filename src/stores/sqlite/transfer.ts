@@ -57,7 +57,7 @@ export async function load(file: LedgerFile, portions: AsyncIterable<Portion>): 
          UPDATE places_through SET position = coalesce((SELECT max(position) FROM records), 0);
          UPDATE revision SET number = 1; COMMIT`,
       );
-      file.sync();
+      file.log.sync();
     });
   } finally {
     connection.rollBack();
