@@ -21,6 +21,7 @@ export class ResultReader {
   private readonly unmasked: readonly string[];
   /** The name that an earlier string gave to a value still to come, as in `{ name, value }` and `[name, value]`. */
   private label = "";
+  private readonly outerLabels: string[] = [];
   private isInKeyLines = false;
   private maskedKeys = 0;
   private level = 0;
@@ -33,9 +34,16 @@ export class ResultReader {
     return this.unmasked.includes(name);
   }
 
-  /** Marks the start or the end of the object or list under `name`. */
-  cross(name = ""): void {
+  /** Marks the start of the object or list under `name`. */
+  enter(name: string): void {
+    this.outerLabels.push(this.label);
     this.label = name;
+    this.isInKeyLines = false;
+  }
+
+  /** Marks its end. A name still holds for the value after it, as in `{ name, tags: [], value }`. */
+  leave(): void {
+    this.label = this.outerLabels.pop() ?? "";
     this.isInKeyLines = false;
   }
 
@@ -84,10 +92,10 @@ export class ResultReader {
         if (secrets.length > 0) for (const secret of asWritten(secrets, written, value, start)) found.push(secret);
       } else if (opens(code)) {
         around.push({ name, isList: text[at] === "[", isExempt: holder?.isExempt || this.exempts(name) });
-        this.cross(name);
+        this.enter(name);
       } else if (closes(code)) {
         name = around.pop()?.name ?? "";
-        this.cross();
+        this.leave();
       }
     }
     return found;

@@ -51,14 +51,14 @@ class ValueMasker {
   private maskMembers(holder: object, name: string, depth: number): object {
     const isList = Array.isArray(holder);
     const changes = new Map<string, Member>();
-    this.reader.cross(name);
+    this.reader.enter(name);
     for (const key of keysOf(holder)) {
       const member = attempt(() => Reflect.get(holder, key));
       const maskedKey = isList ? key : this.marked(key, this.reader.inKey(key));
       const masked = this.mask(member, isList ? name : key, isList, depth + 1);
       if (maskedKey !== key || !Object.is(masked, member)) changes.set(key, [maskedKey, masked]);
     }
-    this.reader.cross();
+    this.reader.leave();
     return changes.size > 0 ? fill(this.standIn(holder) as object, holder, changes) : holder;
   }
 
