@@ -124,6 +124,8 @@ export class TomlConfig extends Config {
 }
 
 function parse(text: string): AST.TOMLProgram {
+  // The parser lets some of these pass, and the hosts do not.
+  if (/\r(?!\n)/.test(text)) throw new Error("it is not valid TOML (a line ends in a carriage return alone)");
   try {
     return parseTOML(withoutMark(text), { tomlVersion: "1.1" });
   } catch (error) {
