@@ -21,6 +21,12 @@ function load(id: string): unknown {
   return part.exports;
 }
 
+// npm only warns of a Node that is too old, which would then fail halfway, and with a code that lets a hook's call run.
+if (!process.getBuiltinModule) {
+  console.error(`Gatelatch needs Node 20.19 or later (on 22, at least 22.3), and this is ${process.version}.`);
+  process.exit(2);
+}
+
 // Any other exit code would let a host run the tool, and a broken installation fails before the hook can say so.
 if (process.argv[2] === "hook") {
   process.on("uncaughtException", ({ message }) => {

@@ -10,8 +10,9 @@ export function defaultPolicyPath(): string {
 }
 
 export function policyPath(given: string): string {
-  const isSetUp = !existsSync(given) && existsSync(defaultPolicyPath());
-  return findPolicy(resolve(given), `Name one with --policy${isSetUp ? ` (set-up's is ${defaultPolicyPath()})` : ""}`);
+  const path = resolve(given);
+  const meant = [path, path.replace(/\.yaml$/, ".yml"), defaultPolicyPath()].find((each) => existsSync(each));
+  return findPolicy(path, `Name one with --policy${meant ? ` (there is one at ${meant})` : ""}`);
 }
 
 export function projectFolder(given = "."): string {

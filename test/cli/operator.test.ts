@@ -69,7 +69,8 @@ test("a refusal exits with 1, and bad usage with 2", async () => {
   };
   const results = await Promise.all(Object.keys(cases).map((command) => site.run(command.split(" "))));
   expect(results.map(({ code }) => code)).toEqual(Object.values(cases));
-  for (const { stdout, stderr } of results) expect([stdout, stderr]).toEqual(["", expect.stringMatching(/^.+\n$/)]);
+  const oneMessage = expect.stringMatching(/^.+\n(?:Usage: .+\nSee .+\n)?$/);
+  for (const { stdout, stderr } of results) expect([stdout, stderr]).toEqual(["", oneMessage]);
 });
 
 test("a checkpoint file shows a cut tail, and is never overwritten", async () => {

@@ -20,6 +20,18 @@ test("where there is no policy, the one that set-up wrote is pointed out", async
   expect(stderr).toContain(`${shell.env.HOME}/.config/gatelatch/gatelatch.yaml`);
 });
 
+test("so is one that ends in .yml", async () => {
+  const shell = createShell({}, { "~/gatelatch.yml": "version: 1" });
+  expect((await shell.run(["test"], { cwd: shell.env.HOME })).stderr).toContain("gatelatch.yml");
+});
+
+test("a Node that is too old is named, with the exit code that blocks a hook's call", async () => {
+  const shell = createShell({}, { "old.cjs": "delete process.getBuiltinModule;" });
+  shell.env.NODE_OPTIONS = "--require ./old.cjs";
+  const { code, stderr } = await shell.run(["hook", "claude", "--policy", shell.policy], { input: "{}" });
+  expect([code, stderr]).toEqual([2, expect.stringContaining("needs Node 20.19")]);
+});
+
 test("a file cannot be written to a folder that is not there", async () => {
   expect((await createShell().run(["keygen", "--out", "keys/a.key"])).stderr).toContain("its folder does not exist");
 });
