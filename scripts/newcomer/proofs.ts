@@ -95,7 +95,7 @@ export function proveManual(user: User): void {
 }
 
 const LARGEST_PACK = 8e6;
-const PACKED = /^(?:(?:dist|docs|schema|deploy|examples)\/|(?:[A-Z]+\.md|package\.json)$)/;
+const PACKED = /^(?:(?:dist|docs|schema|examples)\/|(?:[A-Z]+\.md|package\.json)$)/;
 
 export function provePack({ size, files }: { size: number; files: { path: string }[] }): void {
   const paths = files.map(({ path }) => path);
