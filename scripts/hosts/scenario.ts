@@ -41,7 +41,7 @@ export async function runScenario(host: Driven, stage: Stage, modules: string, p
     put(join(stage.project, ".env"), "COLOUR=green\n");
     put(join(stage.project, "job.cjs"), 'require("node:fs").writeFileSync(process.argv[2], "");\n');
 
-    const { code, output } = await stage.gatelatch("setup", "--yes", "--post");
+    const { code, output } = await stage.gatelatch("setup", "--yes");
     assert.equal(code, 0, output);
     if (host === "codex") {
       assert.equal((await stage.rows("doctor", host)).find(({ door }) => door === "shell")?.status, "open");
@@ -53,6 +53,7 @@ export async function runScenario(host: Driven, stage: Stage, modules: string, p
       ["gated", "gated", "gated", "gated"],
       JSON.stringify(doors),
     );
+    assert(!doors.some(({ unmasked }) => unmasked), JSON.stringify(doors));
     passed("doctor");
 
     const log = openSync(join(stage.root, "host.log"), "w");

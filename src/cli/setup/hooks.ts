@@ -34,7 +34,7 @@ export function hasPostHook(config: Config, host: HookHost): boolean {
 }
 
 /** Adds the hook after the user's own, or mends the one that set-up added before. `post` adds or removes the second. */
-export function installHook(config: Config, parts: HookLine, post = hasPostHook(config, parts.host)): Config {
+export function installHook(config: Config, parts: HookLine, post: boolean): Config {
   const { events, postEvents } = HOOK_SHAPES[parts.host];
   const hooked = events.reduce((edited, event) => installAt(edited, event, parts), config);
   return postEvents.reduce(

@@ -13,6 +13,7 @@ import { thisLaunch } from "./launch.ts";
 import { isShared, type Place, placesOf, takesHook } from "./places.ts";
 import { Policies } from "./policies.ts";
 import { policyBehind } from "./policy-text.ts";
+import { hasDeclinedPost } from "./post-choice.ts";
 import { findServers, isWrappedByHand, type Server } from "./servers.ts";
 import { obstacleTo, wrapServers } from "./wrap.ts";
 
@@ -71,7 +72,7 @@ export class Plan {
             host,
             policy: this.policies.forLine(found?.parts?.policy),
           },
-          this.post,
+          this.post ?? !hasDeclinedPost(host),
         );
     }
     if (servers.length > 0) this.wrap(draft, servers);

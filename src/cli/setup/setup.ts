@@ -1,16 +1,17 @@
 import { createInterface } from "node:readline/promises";
 import { GatelatchError } from "../../base/errors.ts";
-import { HOSTS, type Host, isHookHost } from "../../base/hosts.ts";
+import { HOOK_HOSTS, HOSTS, type Host, isHookHost } from "../../base/hosts.ts";
 import { plural, visible } from "../../base/text.ts";
 import { maskText } from "../../engine/secrets/mask.ts";
 import { LivePolicy } from "../../gate/live-policy.ts";
 import { shellLine } from "../commands/authoring/wiring.ts";
 import { paint, print } from "../output.ts";
 import { type Change, storeChanges } from "./changes.ts";
-import { findHook } from "./hooks.ts";
+import { findHook, hasPostHook } from "./hooks.ts";
 import { thisLaunch } from "./launch.ts";
 import { knownPlacesOf, namedPlace, type Place, presentHosts } from "./places.ts";
 import { leftAlone, openDrafts, Plan } from "./plan.ts";
+import { choosePost } from "./post-choice.ts";
 import { printSnippets } from "./print.ts";
 import { PROFILES } from "./profiles.ts";
 import { findServers } from "./servers.ts";
@@ -42,7 +43,7 @@ export async function setup(host: Host | undefined, options: SetupOptions): Prom
   plan.notes.push(...plan.policies.advice);
   if (host && options.print && !plan.drafts.some(({ before }) => findServers(before).length > 0))
     plan.notes.push(noServers(host, plan));
-  const own = [...plan.policies.changes(), ...storeChanges()];
+  const own = [...plan.policies.changes(), ...storeChanges(), ...choosePost(hookedHosts(plan), options.post)];
   const edits = plan.drafts.flatMap((draft) => draft.wired() ?? []);
   if (options.print) {
     printPlan(plan, own);
@@ -66,6 +67,7 @@ export async function setup(host: Host | undefined, options: SetupOptions): Prom
 async function undo(places: Place[], hosts: readonly Host[], options: SetupOptions): Promise<void> {
   const failures: string[] = [];
   const changes = openDrafts(places, failures).flatMap((draft) => draft.unwired(hosts) ?? []);
+  if (options.config === undefined) changes.push(...choosePost(hosts, true));
   show(changes, []);
   if (changes.length === 0) say("Nothing to undo.");
   else if ((await isAgreed(changes.length, options)) && write(changes, failures)) {
@@ -74,9 +76,14 @@ async function undo(places: Place[], hosts: readonly Host[], options: SetupOptio
   report(failures);
 }
 
+function hookedHosts({ drafts }: Plan): Host[] {
+  return HOOK_HOSTS.filter((host) => drafts.some(({ place, after }) => place.host === host && findHook(after, host)));
+}
+
 /** Under a broken policy every call is refused, so no host is wired to one. */
-async function checkPolicies({ policies, drafts, notes }: Plan): Promise<void> {
-  const hasHook = drafts.some(({ place: { host }, after }) => isHookHost(host) && findHook(after, host));
+async function checkPolicies(plan: Plan): Promise<void> {
+  const { policies, notes } = plan;
+  const hasHook = hookedHosts(plan).length > 0;
   for (const [path, { before }] of policies.files) {
     if (before === undefined) continue;
     const { policy } = await new LivePolicy({ path }).good();
@@ -138,7 +145,8 @@ function nextSteps({ drafts, policies }: Plan): string[] {
   const switches = hosts.flatMap((host) => {
     const hooked = drafts.find(({ place, after }) => place.host === host && findHook(after, host));
     const off = hooked
-      ? hookSwitch(host, hooked.place.path)
+      ? (hookSwitch(host, hooked.place.path) ??
+        (hasPostHook(hooked.after, host) && hookSwitch(host, hooked.place.path, "after")))
       : `\`gatelatch setup ${host}\` adds the hook, if it is not there yet.`;
     return off ? [`${PROFILES[host].title}: ${off}`] : [];
   });

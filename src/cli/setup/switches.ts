@@ -10,6 +10,11 @@ import { parseConfig, realPlace } from "./config/file.ts";
 import { at, dataOf, itemsOf, textOf } from "./config/tree.ts";
 import { findHook, type InstalledHook } from "./hooks.ts";
 import { filesOf } from "./places.ts";
+import { HOOK_SHAPES } from "./profiles.ts";
+
+type When = "before" | "after";
+
+const CODEX_EVENTS = { before: "pre_tool_use", after: "post_tool_use" };
 
 /** Settings that stop a host from running the user's hooks. */
 const SWITCHES: Record<HookHost, [keys: string[], off: boolean][]> = {
@@ -39,10 +44,11 @@ function tryRead(path: string): Config | undefined {
   }
 }
 
-/** Why a host would not run, for every tool, the hook that is in this file. */
-export function hookSwitch(host: HookHost, path: string): string | undefined {
+/** Why a host would not run, for every tool, the hook that is in this file: the one before tools, or the one after. */
+export function hookSwitch(host: HookHost, path: string, when: When = "before"): string | undefined {
+  const { events, postEvents } = HOOK_SHAPES[host];
   const config = tryRead(path);
-  const hook = config && findHook(config, host);
+  const hook = config && findHook(config, host, when === "before" ? events[0] : postEvents[0]);
   if (!hook) return `there is no hook in ${path}.`;
   const matcher = textOf(at(hook.group ?? hook.handler, "matcher")) ?? "";
   if (!["", "*", ".*"].includes(matcher)) return `the hook sees only tools that match \`${matcher}\`.`;
@@ -58,23 +64,23 @@ export function hookSwitch(host: HookHost, path: string): string | undefined {
       return `\`hooksConfig.disabled\` in ${file} turns the hook off.`;
     }
   }
-  return host === "codex" ? codexDistrust(path, hook) : undefined;
+  return host === "codex" ? codexDistrust(path, hook, when) : undefined;
 }
 
 /** Codex keeps a digest of each hook that its user has trusted, under the hook's file and position. */
-function codexDistrust(path: string, { group, handler }: InstalledHook): string | undefined {
+function codexDistrust(path: string, { group, handler }: InstalledHook, when: When): string | undefined {
   const settings = filesOf("codex").find(({ holds }) => holds.includes("servers"))?.path as string;
   const states = at(tryRead(settings)?.root, "hooks", "state");
   const position = [group, handler].map((node) => node?.parent?.children.indexOf(node)).join(":");
   const spellings = [path, join(realPlace(dirname(path)), "hooks.json")];
-  const state = spellings.map((each) => at(states, `${each}:pre_tool_use:${position}`)).find(Boolean);
-  const digest = codexDigest(textOf(at(group, "matcher")), dataOf(handler) as object);
+  const state = spellings.map((each) => at(states, `${each}:${CODEX_EVENTS[when]}:${position}`)).find(Boolean);
+  const digest = codexDigest(textOf(at(group, "matcher")), dataOf(handler) as object, when);
   if (at(state, "enabled")?.scalar === false) return "the hook is turned off. Turn it on with /hooks in Codex.";
   if (textOf(at(state, "trusted_hash")) === digest) return undefined;
   return "it skips a new or changed hook, with no warning, until you trust it. Start Codex and run /hooks.";
 }
 
-export function codexDigest(matcher: string | undefined, handler: object): string {
-  const identity = { event_name: "pre_tool_use", matcher, hooks: [{ async: false, timeout: 600, ...handler }] };
+export function codexDigest(matcher: string | undefined, handler: object, when: When = "before"): string {
+  const identity = { event_name: CODEX_EVENTS[when], matcher, hooks: [{ async: false, timeout: 600, ...handler }] };
   return `sha256:${sha256(canonicalJson(identity))}`;
 }

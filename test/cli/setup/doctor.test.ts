@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it } from "vitest";
 import { HOOK_HOSTS } from "../../../src/base/hosts.ts";
@@ -54,6 +54,22 @@ it("calls Codex's doors open until its hook is trusted as it stands", async () =
   expect((await machine.doctor("codex")).shell.status).toBe("open");
   trust(codexDigest(".*", handler));
   expect(statuses(await machine.doctor("codex"))).toEqual({ ...each("gated", "shell", "files"), web: "open" });
+  expect((await machine.doctor("codex")).shell.unmasked).toContain("/hooks");
+});
+
+it("says that results are unmasked until a rerun adds the second hook, and undo is still exact", async () => {
+  const machine = createMachine();
+  const original = '{ "theme": "dark" }\n';
+  machine.put(".claude/settings.json", original);
+  await machine.ok("setup", "claude", "--yes", "--no-post");
+  expect(await machine.ok("doctor", "claude")).toMatch(/not masked.*`gatelatch setup claude --post`/);
+  // As an earlier version left it.
+  rmSync(join(machine.state, "setup/no-post"), { recursive: true });
+  expect(await machine.ok("doctor", "claude")).toMatch(/not masked.*`gatelatch setup claude`/);
+  await machine.ok("setup", "claude", "--yes");
+  expect(await machine.ok("doctor", "claude")).not.toContain("masked");
+  await machine.ok("setup", "--undo", "--yes");
+  expect(machine.text(".claude/settings.json")).toBe(original);
 });
 
 it("sees a policy that only observes or is broken, a hook that is off, other state and a pause", async () => {

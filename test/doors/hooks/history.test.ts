@@ -152,7 +152,7 @@ describe("after a tool", () => {
     expect((await post(site, "claude", {})).code).toBe(2);
   });
 
-  test("set-up adds the second hook only when asked, keeps it, and takes it out", async () => {
+  test("set-up adds the second hook unless it has been declined, and takes it out", async () => {
     const site = createHookSite();
     const path = put(join(site.home, ".claude/settings.json"), "{}\n");
     const setup = async (...flags) => {
@@ -160,7 +160,9 @@ describe("after a tool", () => {
       return Object.keys(JSON.parse(readFileSync(path, "utf8")).hooks ?? {});
     };
     const all = ["PreToolUse", "PostToolUse", "PostToolUseFailure"];
-    expect([await setup(), await setup("--post"), await setup()]).toEqual([["PreToolUse"], all, all]);
-    expect([await setup("--no-post"), await setup("--post"), await setup("--undo")]).toEqual([["PreToolUse"], all, []]);
+    const one = ["PreToolUse"];
+    expect([await setup(), await setup("--no-post"), await setup()]).toEqual([all, one, one]);
+    expect([await setup("--post"), await setup("--no-post"), await setup("--undo")]).toEqual([all, one, []]);
+    expect(await setup()).toEqual(all);
   });
 });

@@ -34,5 +34,7 @@ function table(host: Host, rows: Row[]): string[] {
   const lines = rows.map(
     ({ status, why }, index) => `  ${LABELS[status]}  ${names[index]?.padEnd(width)}  ${visible(why)}`,
   );
+  const unmasked = rows.find((row) => row.status === "gated" && row.unmasked)?.unmasked;
+  if (unmasked) lines.push(`  Secrets in results are not masked, except by a proxy, because ${visible(unmasked)}`);
   return [paint("bold", PROFILES[host].title), ...(lines.length > 0 ? lines : ["  It has no MCP servers."]), ""];
 }

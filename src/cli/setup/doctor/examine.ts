@@ -11,6 +11,8 @@ import { findHook, type InstalledHook } from "../hooks.ts";
 import { type Launch, thisLaunch } from "../launch.ts";
 import { knownPlacesOf, type Place, projectHookPlaces } from "../places.ts";
 import { openDrafts } from "../plan.ts";
+import { hasDeclinedPost, offersPost } from "../post-choice.ts";
+import { HOOK_SHAPES } from "../profiles.ts";
 import { findServers, isDisabled, isWrappedByHand, type Server } from "../servers.ts";
 import { hookSwitch } from "../switches.ts";
 import { obstacleTo } from "../wrap.ts";
@@ -27,6 +29,8 @@ export interface Row extends Finding {
   door: HookDoor | "mcp" | "config";
   server?: string;
   file?: string | undefined;
+  /** On a hook's doors: why secrets in their results reach the model. */
+  unmasked?: string | undefined;
 }
 
 const gated = (why: string): Finding => ({ status: "gated", why });
@@ -70,7 +74,19 @@ async function hookRows(host: HookHost, drafts: Draft[]): Promise<Row[]> {
     draft && hook
       ? hookFinding(host, draft.place, hook, door)
       : open(`No hook is installed. Run \`gatelatch setup ${host}\`.`);
-  return Promise.all(doors.map(async (door) => ({ host, door, file: draft?.place.path, ...(await finding(door)) })));
+  const about = { file: draft?.place.path, unmasked: draft && whyUnmasked(host, draft) };
+  return Promise.all(doors.map(async (door) => ({ host, door, ...about, ...(await finding(door)) })));
+}
+
+function whyUnmasked(host: HookHost, { place, before }: Draft): string | undefined {
+  if (!offersPost(host)) return "no hook can replace a result in this host.";
+  if (findHook(before, host, HOOK_SHAPES[host].postEvents[0])) {
+    const off = hookSwitch(host, place.path, "after");
+    return off && `the host does not run the hook after each tool: ${off}`;
+  }
+  const isOwn = findHook(before, host)?.parts;
+  const command = `gatelatch setup ${host}${hasDeclinedPost(host) ? " --post" : ""}`;
+  return `there is no hook after each tool. ${isOwn ? `Run \`${command}\`.` : "Add your line there too, with --post."}`;
 }
 
 async function hookFinding(host: HookHost, place: Place, hook: InstalledHook, door: HookDoor): Promise<Finding> {
