@@ -39,7 +39,7 @@ export const DRIVERS = {
     }),
     shell: (command) => ({ name: "run_shell_command", input: { command } }),
     write: (path) => ({ name: "write_file", input: { file_path: path, content: "x" } }),
-    mcp: { name: "mcp_notes_read_notes", input: {} },
+    mcp: { name: "mcp_notes_read_notes", input: { wait_for_previous: true } },
   },
   codex: {
     package: "@openai/codex",

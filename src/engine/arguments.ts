@@ -4,12 +4,14 @@ import type { KeyPath } from "../policy/cel/shape.ts";
 import { foldKey, Place } from "../policy/json-schema/place.ts";
 import type { ToolRule } from "../policy/policy.ts";
 import type { Check } from "./check.ts";
+import { problemsIn } from "./host-argument.ts";
 
 /** Holds the arguments to each `args` list, and refuses a key that a tool could mistake for one the policy names. */
 export const checkArguments: Check = ({ call, tool, findings }) => {
   for (const list of tool.args) {
-    for (const { code, field, message, rule } of list.check(call.args))
+    for (const { code, field, message, rule } of problemsIn(call.args, list)) {
       findings.push(denial(code, field, message, rule));
+    }
   }
   if (tool.rules.length === 0 && tool.spend.length === 0 && tool.roles.size === 0) return undefined;
   const names = namesOf(tool);

@@ -1,5 +1,6 @@
 import { denial } from "../base/decision.ts";
 import type { Check } from "./check.ts";
+import { problemsIn } from "./host-argument.ts";
 
 /** Holds a call to what its server listed when the tool was pinned. */
 export const checkListed: Check = ({ call, policy, tool, listed, findings }) => {
@@ -16,7 +17,7 @@ export const checkListed: Check = ({ call, policy, tool, listed, findings }) => 
       scope: "tool:(new)",
     });
   }
-  for (const { code, field, message } of listed.schema?.check(call.args) ?? []) {
+  for (const { code, field, message } of listed.schema ? problemsIn(call.args, listed.schema) : []) {
     const isKnown = findings.some((finding) => finding.code === code && finding.field === field);
     if (!isKnown) findings.push(denial(code, field, message, pins.rule));
   }

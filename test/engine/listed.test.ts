@@ -110,3 +110,15 @@ test("a late tool asks unless an entry names it, and `pins: off` lifts both chec
   expect(await verdict({ tools }, "get_named", { extra: 1 })).toBe("deny");
   expect(await verdict({ tools, pins: "off" }, "get_new", { extra: 1 })).toBe("allow");
 });
+
+test.each([
+  [{ a: "", wait_for_previous: true }, "allow"],
+  [{ a: "", wait_for_previous: "text" }, "deny"],
+  [{ a: "", wait_for_previous: false, b: 1 }, "deny"],
+  [{ a: 1, wait_for_previous: true }, "deny"],
+])("the flag that Gemini CLI adds excuses nothing else: %j", async (args, verdict) => {
+  const judge = async (entry, listed) =>
+    decide(inspect(await policyOf({ tools: { t: entry } }), { tool: "t", args }, listed).judge({}).findings).verdict;
+  expect(await judge("allow", { schema: await compileListedSchema(object({ a: text })) })).toBe(verdict);
+  expect(await judge({ action: "allow", args: { a: text } })).toBe(verdict);
+});
