@@ -36,9 +36,12 @@ const OF_THE_MOMENT: readonly Code[] = [
   "store_unavailable",
 ];
 
-/** A tool that is clipped, gone or new since pinning, and a call that came before what it needs. */
-const SAID_OF_THE_MOMENT =
-  /^The (?:operator has taken|server does not list) |until the operator accepts it\.$| may run only after `/;
+/** A tool that is clipped, gone or new since pinning, and a call whose earlier one ended out of sight. */
+const SAID_OF_THE_MOMENT: Partial<Record<Code, RegExp>> = {
+  purpose_exceeded: /^The operator has taken `/,
+  needs_human:
+    /^The server does not list |It needs a person's approval until the operator accepts it\.$|has not been told how it ended, so a person must confirm it\.$/,
+};
 
 /** Without a line of the policy behind it, only a pinned schema can have refused a field. */
 const isOfPin = ({ code, rule }: Violation) => code === "argument_unknown" && rule === BUILT_IN;
@@ -49,12 +52,17 @@ export function isUnlisted(violation: Violation): boolean {
 
 export function isOfTheMoment(violation: Violation): boolean {
   const { code, field, message } = violation;
-  const isOfState = OF_THE_MOMENT.includes(code) || field === "context" || SAID_OF_THE_MOMENT.test(message);
-  return isOfState || isOfPin(violation) || isOfFlow(violation);
+  const isOfState = OF_THE_MOMENT.includes(code) || field === "context" || SAID_OF_THE_MOMENT[code]?.test(message);
+  return isOfState || isOfPin(violation) || isOfFlow(violation) || isOfOrder(violation);
 }
 
-export function isOfFlow({ message }: Violation): boolean {
-  return message.startsWith("This conversation has taken in ");
+export function isOfFlow({ code, message }: Violation): boolean {
+  return code === "flow_blocked" || (code === "needs_human" && message.startsWith("This conversation has taken in "));
+}
+
+/** A call that came before the one that its `after` names. */
+export function isOfOrder({ code, message }: Violation): boolean {
+  return code === "rule_denied" && /` has succeeded\. (?:Call that first|Run exactly that first, .*)\.$/.test(message);
 }
 
 /** Whether something that a person wrote in the policy stands behind it. */
@@ -63,5 +71,5 @@ export function isByRule({ code, rule }: Violation): boolean {
 }
 
 export function isOutsideRoots({ message }: Violation): boolean {
-  return message.includes("outside the policy's folders");
+  return message.endsWith("outside the policy's folders, so a person must approve this call.");
 }
