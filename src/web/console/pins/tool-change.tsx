@@ -23,8 +23,13 @@ interface ToolChangeProps {
 
 function standingOf({ before, reverted }: PinChange): [Tone, badge: string, meaning: string] {
   if (reverted) return ["plain", "taken back", "The server has gone back to the pinned definition."];
-  if (before) return ["deny", "changed", "Calls are refused, and the model still sees the pinned text."];
-  return ["ask", "new", "It came after the first list, so no pattern in the policy allows it."];
+  if (before)
+    return [
+      "deny",
+      "changed",
+      "Where pins are enforced, calls are refused and the model sees the pinned text. Observe mode only records it.",
+    ];
+  return ["ask", "new", "It came after the first list. Where pins are enforced, no pattern in the policy allows it."];
 }
 
 export function ToolChange({ change, ready, onAccept, onForget }: ToolChangeProps) {
