@@ -1,7 +1,7 @@
 import { setMaxListeners } from "node:events";
 import { decide } from "../base/decision.ts";
 import type { Ledger } from "../ledger/ledger.ts";
-import { lineageOf, obstacleFinding, stopOf } from "../ledger/standing.ts";
+import { lineageOf, obstacleFinding, stopOf, timeToStop } from "../ledger/standing.ts";
 
 /** Aborts, with a `Decision` as its reason, when a run's work in flight must stop. `listen` says when to look again. */
 export async function stopSignal(
@@ -11,14 +11,15 @@ export async function stopSignal(
 ): Promise<AbortSignal> {
   const controller = new AbortController();
   setMaxListeners(0, controller.signal);
-  let due = 0;
+  let due = { date: 0, steady: 0 };
+  const isDue = () => ledger.clock() >= due.date || performance.now() >= due.steady;
   const look = async (changed: boolean) => {
-    if (controller.signal.aborted || (!changed && ledger.clock() < due)) return;
-    const { lineage, stop } = await ledger.read((view, now) => {
+    if (controller.signal.aborted || !(changed || isDue())) return;
+    const { lineage, stop, left } = await ledger.read((view, now) => {
       const lineage = lineageOf(view, run);
-      return { lineage, stop: stopOf(lineage, now) };
+      return { lineage, stop: stopOf(lineage, now), left: timeToStop(lineage, now) };
     });
-    if (typeof stop === "number") due = stop;
+    if (typeof stop === "number") due = { date: stop, steady: performance.now() + left };
     else controller.abort(decide([obstacleFinding(stop, lineage[0])]));
   };
   await look(true);

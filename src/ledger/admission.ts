@@ -25,6 +25,7 @@ import {
 } from "./requests.ts";
 import { renewLeases } from "./runs.ts";
 import { barriers, lineageOf, runById, settleObstacle } from "./standing.ts";
+import { steadyAt } from "./steady.ts";
 import type { PolicyOrigin, Request, Tx } from "./tables.ts";
 
 /** A call that the engine has judged, in the form in which the ledger may keep it. */
@@ -164,6 +165,7 @@ function resolve(
     asks: asked.map(askKey),
     round,
     expiresAt: now + (entry.limits?.approvals.expires ?? 0),
+    steady: steadyAt(now),
   });
 
   if (entry.continuation !== undefined) {

@@ -3,6 +3,7 @@ import { enact } from "./chain.ts";
 import { countSetback } from "./halt.ts";
 import { isGrantable, isOpen, moveRequest } from "./requests.ts";
 import { isDead, lineageOf, obstacleOf, runById } from "./standing.ts";
+import { steadyAt } from "./steady.ts";
 import type { Act, Grant, Request, Run, Tx } from "./tables.ts";
 
 // What a person can do about a request.
@@ -70,7 +71,8 @@ function createGrant(tx: Tx, request: Request, duration: number, act: Act): Gran
   }
   const { run, tool, server, upstream, asks } = request;
   const scopes = [...new Set(asks.map(({ scope }) => scope as string))];
-  const grant = { ...act, id: request.id, run, tool, server, upstream, scopes, expiresAt: act.at + duration };
+  const life = { expiresAt: act.at + duration, steady: steadyAt(act.at) };
+  const grant = { ...act, id: request.id, run, tool, server, upstream, scopes, ...life };
   tx.put("grant", grant.id, grant, run);
   return grant;
 }
@@ -79,7 +81,7 @@ export function reject(tx: Tx, id: string, act: Act): Request {
   const request = requestIn(tx, id, ["pending", "approved"], act.at);
   // The same call is refused without asking for as long again as the request was open to an answer.
   const expiresAt = act.at + (request.expiresAt - request.createdAt);
-  moveRequest(tx, { ...request, expiresAt }, "rejected", act);
+  moveRequest(tx, { ...request, expiresAt, steady: steadyAt(act.at) }, "rejected", act);
   const run = recordAnswer(tx, "reject", request, act);
   const flight = { from: request.createdAt, until: Math.min(act.at, request.heldUntil) };
   if (request.halts) countSetback(tx, run, request.tool, flight, act.at);

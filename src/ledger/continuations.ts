@@ -1,5 +1,6 @@
 import type { Finding } from "../base/decision.ts";
 import { answersAll, forgetRequests } from "./requests.ts";
+import { hasExpired } from "./steady.ts";
 import type { Continuation, Tx, View } from "./tables.ts";
 
 // A server may answer a call by asking for input, and the client then sends the call again. That retry is judged in
@@ -8,7 +9,7 @@ import type { Continuation, Tx, View } from "./tables.ts";
 const MAX_ROUNDS = 16;
 
 /** What the first leg of a call used up, and so what a later leg need not. */
-export type Credit = Pick<Continuation, "fingerprint" | "asks" | "round" | "expiresAt">;
+export type Credit = Pick<Continuation, "fingerprint" | "asks" | "round" | "expiresAt" | "steady">;
 
 export function openContinuation(tx: Tx, run: string, seq: number, credit: Credit, token: string, now: number): void {
   const id = `${run}/${seq}`;
@@ -25,13 +26,10 @@ export function findContinuation(
 ): Continuation | undefined {
   return view
     .list("continuation", run)
+    .filter((continuation) => !hasExpired(continuation, now))
     .find(
-      ({ used, expiresAt, fingerprint, token, asks }) =>
-        !used &&
-        now < expiresAt &&
-        fingerprint === retry.fingerprint &&
-        token === retry.token &&
-        answersAll(asks, retry.asks),
+      ({ used, fingerprint, token, asks }) =>
+        !used && fingerprint === retry.fingerprint && token === retry.token && answersAll(asks, retry.asks),
     );
 }
 

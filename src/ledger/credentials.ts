@@ -4,6 +4,7 @@ import { GatelatchError } from "../base/errors.ts";
 import { type Role, TOKEN, TOKEN_PREFIX } from "../base/token.ts";
 import { enact, gateRow, newId, sha256 } from "./chain.ts";
 import { findRun, isDead, lineageOf, obstacleOf, runById } from "./standing.ts";
+import { hasExpired, steadyAt } from "./steady.ts";
 import type { Act, Credential, Tx, View } from "./tables.ts";
 
 const DEFAULT_LIFETIME = 90 * 86_400_000;
@@ -46,8 +47,8 @@ export function issue(tx: Tx, order: CredentialOrder, act: Act): CredentialStatu
   const id = unusedId(tx);
   const token = `${TOKEN_PREFIX}${id}_${newId(32)}`;
   const runId = run === undefined ? undefined : runIdFor(tx, run, act.at);
-  const expiresAt = act.at + lifetime;
-  const credential = { id, role, label, run, runId, digest: sha256(token), issued: act, expiresAt };
+  const [expiresAt, steady] = [act.at + lifetime, steadyAt(act.at)];
+  const credential = { id, role, label, run, runId, digest: sha256(token), issued: act, expiresAt, steady };
   tx.put("credential", id, credential, run);
   const until = new Date(expiresAt).toISOString();
   enact(tx, gateRow(tx), act.at, { kind: "issue", by: act.by, credential: id, role, label, subject: run, until });
@@ -94,7 +95,7 @@ export function credentialFor(view: View, token: string): Credential | undefined
 /** Why a credential no longer holds, if it does not. */
 export function lapseOf(view: View, id: string, now: number): Finding | undefined {
   const credential = view.get("credential", id);
-  if (credential && !credential.revoked && now < credential.expiresAt) return undefined;
+  if (credential && !credential.revoked && !hasExpired(credential, now)) return undefined;
   const what = credential && !credential.revoked ? "has expired" : "was revoked";
   return denial("purpose_exceeded", "run", `Credential \`${id}\` ${what}. The operator can issue another.`);
 }
@@ -109,7 +110,7 @@ export function credentialStatus(view: View, credential: Credential, now: number
     label,
     run,
     parent: started?.parent && runById(view, started.parent).name,
-    state: revoked ? "revoked" : now >= expiresAt ? "expired" : ended ? "run_ended" : "live",
+    state: revoked ? "revoked" : hasExpired(credential, now) ? "expired" : ended ? "run_ended" : "live",
     issuedBy: issued.by,
     issuedAt: new Date(issued.at).toISOString(),
     expiresAt: new Date(expiresAt).toISOString(),

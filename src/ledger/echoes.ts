@@ -2,6 +2,7 @@ import type { Echo } from "../base/call.ts";
 import type { Finding } from "../base/decision.ts";
 import type { Credit } from "./continuations.ts";
 import { answersAll, forgetRequests } from "./requests.ts";
+import { hasExpired, steadyAt } from "./steady.ts";
 import type { Passage, Tx } from "./tables.ts";
 
 // A host may show one call to several hooks. The first spends the approval and the budget, and each other may follow
@@ -18,7 +19,7 @@ export function openPassage(tx: Tx, run: string, seq: number, credit: Credit, ec
   tx.put(
     "passage",
     id,
-    { id, run, seq, fingerprint, asks, witnesses, call: echo.call, expiresAt: now + LIFETIME },
+    { id, run, seq, fingerprint, asks, witnesses, call: echo.call, expiresAt: now + LIFETIME, steady: steadyAt(now) },
     run,
   );
 }
@@ -34,7 +35,7 @@ export function findPassage(
     .list("passage", run)
     .findLast(
       (passage) =>
-        now < passage.expiresAt &&
+        !hasExpired(passage, now) &&
         passage.fingerprint === judged.fingerprint &&
         passage.witnesses.length < MAX_WITNESSES &&
         !passage.witnesses.includes(witness) &&

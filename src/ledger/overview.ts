@@ -5,6 +5,7 @@ import type { Json, JsonObject } from "../base/json/value.ts";
 import { budgetLeft } from "./budgets.ts";
 import { isGrantable, isOpen } from "./requests.ts";
 import { isDead, lineageOf, type Obstacle, obstacleFinding, obstacleOf, runById } from "./standing.ts";
+import { hasExpired } from "./steady.ts";
 import type { Budget, Reach, Request, Run, View } from "./tables.ts";
 
 // The ledger's rows as an operator sees them: names for ids, ISO times, and nothing that has lapsed.
@@ -106,7 +107,7 @@ export function statusOf(view: View, run: Run, now: number): RunStatus {
   const obstacle = obstacleOf(view, lineageOf(view, run.id), now);
   const dead = isDead(obstacle);
   const requests = dead ? [] : view.list("request", run.id).filter((request) => isOpen(request, now));
-  const grants = dead ? [] : view.list("grant", run.id).filter(({ expiresAt }) => now < expiresAt);
+  const grants = dead ? [] : view.list("grant", run.id).filter((grant) => !hasExpired(grant, now));
   return {
     run: run.name,
     id: run.id,

@@ -1,5 +1,6 @@
 import type { Finding } from "../base/decision.ts";
 import { newId } from "./chain.ts";
+import { hasExpired, steadyAt } from "./steady.ts";
 import type { Grant, Request, Tx, View } from "./tables.ts";
 
 export const MAX_PENDING = 200;
@@ -34,7 +35,7 @@ export function requestFor(
 }
 
 export function isOpen(request: Request, now: number): boolean {
-  return now < request.expiresAt && request.state !== "spent" && request.state !== "revoked";
+  return !hasExpired(request, now) && request.state !== "spent" && request.state !== "revoked";
 }
 
 export function openRequests(view: View, run: string, now: number): Request[] {
@@ -43,7 +44,7 @@ export function openRequests(view: View, run: string, now: number): Request[] {
 
 export function createRequest(tx: Tx, draft: Omit<Request, "id" | "state">, call: string): Request {
   forgetRequests(tx, draft.run, draft.createdAt);
-  const request: Request = { ...draft, id: unusedId(tx), state: "pending" };
+  const request: Request = { ...draft, id: unusedId(tx), state: "pending", steady: steadyAt(draft.createdAt) };
   tx.put("request", request.id, request, request.run);
   tx.put("call", request.id, call);
   return request;
@@ -64,10 +65,10 @@ export function moveRequest(tx: Tx, request: Request, state: Request["state"], a
 /** Drops a run's requests, grants, continuations and passages: all of them, or those that had expired by a time. */
 export function forgetRequests(tx: Tx, run: string, expiredBy = Number.POSITIVE_INFINITY): void {
   for (const kind of ["request", "grant", "continuation", "passage"] as const) {
-    for (const { id, expiresAt } of tx.list(kind, run)) {
-      if (expiresAt > expiredBy) continue;
-      tx.remove(kind, id);
-      if (kind === "request") tx.remove("call", id);
+    for (const row of tx.list(kind, run)) {
+      if (!hasExpired(row, expiredBy)) continue;
+      tx.remove(kind, row.id);
+      if (kind === "request") tx.remove("call", row.id);
     }
   }
 }
@@ -82,9 +83,9 @@ export function coveringGrant(view: View, asking: Asking, now: number): Grant | 
   if (!isGrantable(asking)) return undefined;
   return view
     .list("grant", asking.run)
+    .filter((grant) => !hasExpired(grant, now))
     .find(
-      ({ tool, server, upstream, scopes, expiresAt }) =>
-        now < expiresAt &&
+      ({ tool, server, upstream, scopes }) =>
         tool === asking.tool &&
         server === asking.server &&
         upstream === asking.upstream &&

@@ -17,6 +17,7 @@ import {
   runByName,
   settleObstacle,
 } from "./standing.ts";
+import { steadyAt, timeFor } from "./steady.ts";
 import type { Act, Budget, PolicyOrigin, Run, Tx } from "./tables.ts";
 
 const MAX_GENERATIONS = 32;
@@ -134,11 +135,13 @@ function withTerms(lineage: Lineage, terms: Terms, now: number): Run {
   const lease = leaseUnder(lineage, terms, now);
   if (lease !== run.lease) changed.lease = lease;
   if (deadline !== undefined) {
-    const from = run.deadline?.from ?? now;
-    changed.deadline = { from, at: Math.min(from + deadline, run.deadline?.at ?? Number.POSITIVE_INFINITY) };
+    const first = run.deadline ?? { from: now, at: Number.POSITIVE_INFINITY, steady: steadyAt(now) };
+    changed.deadline = { ...first, at: Math.min(first.from + deadline, first.at) };
   }
   return changed;
 }
+
+export const renewal = (now: number) => ({ renewedAt: now, steady: steadyAt(now) });
 
 function leaseUnder([run, ...ancestors]: Lineage, { lease: length, renew }: Terms, now: number): Run["lease"] {
   // A descendant has no supervisor of its own, and dies with the ancestor that has.
@@ -147,14 +150,14 @@ function leaseUnder([run, ...ancestors]: Lineage, { lease: length, renew }: Term
     return supervisedLease(run, length, now);
   if (run.lease?.supervised) return run.lease;
   if (length === undefined || renew === "supervisor") return undefined;
-  return length === run.lease?.length ? run.lease : { length, renewedAt: now };
+  return length === run.lease?.length ? run.lease : { length, ...renewal(now) };
 }
 
 /** Only a heartbeat can put off the end of a lease that is supervised already. */
 export function supervisedLease({ lease }: Run, length: number, now: number): Run["lease"] {
-  if (!lease?.supervised) return { length, renewedAt: now, supervised: true };
+  if (!lease?.supervised) return { length, ...renewal(now), supervised: true };
   if (length >= lease.length) return lease;
-  return { length, renewedAt: Math.min(now, lease.renewedAt + lease.length - length), supervised: true };
+  return { ...lease, length, renewedAt: Math.min(timeFor(lease, now), lease.renewedAt + lease.length - length) };
 }
 
 function limitsOf({ lease, deadline }: Run): Pick<ActContent, "lease" | "supervised" | "deadline"> {
@@ -183,8 +186,10 @@ export function changeTerms(tx: Tx, lineage: Lineage, changed: Run, { at, by }: 
 export function renewLeases(tx: Tx, lineage: Lineage, now: number): void {
   for (const { id, lease } of lineage) {
     // Skipping the first hundredth of a lease lets a burst of calls go without a write each.
-    if (lease && !lease.supervised && Math.abs(now - lease.renewedAt) > Math.min(lease.length / 100, 1000)) {
-      saveRun(tx, { ...runById(tx, id), lease: { ...lease, renewedAt: now } });
+    if (!lease || lease.supervised) continue;
+    const age = Math.max(Math.abs(now - lease.renewedAt), timeFor(lease, now) - lease.renewedAt);
+    if (age > Math.min(lease.length / 100, 1000)) {
+      saveRun(tx, { ...runById(tx, id), lease: { ...lease, ...renewal(now) } });
     }
   }
 }
@@ -200,7 +205,8 @@ function livingRun(tx: Tx, name: string, now: number): Run {
 /** Pauses one run, or with no name every run, present and future. */
 export function pause(tx: Tx, name: string | undefined, act: Act): void {
   const owner = name === undefined ? gateRow(tx) : livingRun(tx, name, act.at);
-  enact(tx, { ...owner, paused: owner.paused ?? act }, act.at, { kind: "pause", by: act.by, reason: act.reason });
+  const paused = owner.paused ?? { ...act, steady: steadyAt(act.at) };
+  enact(tx, { ...owner, paused }, act.at, { kind: "pause", by: act.by, reason: act.reason });
 }
 
 /** Undoes `pause`, and returns what still holds the run, if anything does. */
@@ -210,7 +216,7 @@ export function resume(tx: Tx, name: string | undefined, { at, by }: Act): strin
   if (pausedAt !== undefined) {
     for (const run of own ? [own, ...descendantsOf(tx, own.id)] : tx.list("run")) {
       if (!run.lease || run.lease.supervised || isDead(settleObstacle(tx, lineageOf(tx, run.id), at))) continue;
-      saveRun(tx, { ...run, lease: { ...run.lease, renewedAt: at } });
+      saveRun(tx, { ...run, lease: { ...run.lease, ...renewal(at) } });
     }
   }
   const owner = own ? { ...runById(tx, own.id), strikes: [], setbacks: undefined } : gateRow(tx);

@@ -2,6 +2,7 @@ import { denial, type Finding } from "../base/decision.ts";
 import { GatelatchError } from "../base/errors.ts";
 import { sameJson } from "../base/json/write.ts";
 import { DamageError, enact, gateRow } from "./chain.ts";
+import { type Timed, timeFor, timeOfEvent } from "./steady.ts";
 import type { Act, PolicyOrigin, Run, Tx, View } from "./tables.ts";
 
 /** A run and its ancestors, nearest first. */
@@ -50,28 +51,30 @@ export function descendantsOf(view: View, id: string): Run[] {
 }
 
 /** Why a run cannot act, and which run is the cause. A pause of the whole gate has none. */
-export type Obstacle = (NonNullable<Run["ended"]> & { run: Run }) | (Act & { code: "paused"; run: Run | undefined });
+export type Obstacle =
+  (NonNullable<Run["ended"]> & { run: Run }) | (Act & Timed & { code: "paused"; run: Run | undefined });
 
 export function obstacleOf(view: View, lineage: readonly Run[], now: number): Obstacle | undefined {
   const { paused: gatePause } = gateRow(view);
-  let pause: Obstacle | undefined = gatePause && { ...gatePause, code: "paused", run: undefined };
+  let pause: (Obstacle & Timed) | undefined = gatePause && { ...gatePause, code: "paused", run: undefined };
   for (let index = lineage.length - 1; index >= 0; index--) {
     const run = lineage[index] as Run;
     if (run.paused && !(pause && pause.at <= run.paused.at)) pause = { ...run.paused, code: "paused", run };
     // A paused run cannot renew its lease, so the lease waits. The deadline waits for nothing.
-    const ended = run.ended ?? expiryOf(run, now, pause?.at ?? now);
+    const ended = run.ended ?? expiryOf(run, now, pause);
     if (ended) return { ...ended, run };
   }
   return pause;
 }
 
-function expiryOf({ lease, deadline }: Run, now: number, leaseClock: number): Run["ended"] {
-  if (deadline && now >= deadline.at) return { code: "deadline_exceeded", at: deadline.at, by: "gate" };
+function expiryOf({ lease, deadline }: Run, now: number, pause: (Pick<Act, "at"> & Timed) | undefined): Run["ended"] {
+  if (deadline && timeFor(deadline, now) >= deadline.at)
+    return { code: "deadline_exceeded", at: deadline.at, by: "gate" };
+  if (!lease) return undefined;
   // Heartbeats go on through a pause and through a slow call, so a supervised lease waits for neither.
-  if (lease && (lease.supervised ? now : leaseClock) >= lease.renewedAt + lease.length) {
-    return { code: "lease_expired", at: lease.renewedAt + lease.length, by: "gate" };
-  }
-  return undefined;
+  const time = pause && !lease.supervised ? timeOfEvent(lease, pause) : timeFor(lease, now);
+  const end = lease.renewedAt + lease.length;
+  return time >= end ? { code: "lease_expired", at: end, by: "gate" } : undefined;
 }
 
 /** Like `obstacleOf`, and makes an expiry permanent, so that no edit or change of the clock can undo it. */
@@ -138,12 +141,20 @@ export function barriers(
 export function stopOf(lineage: Lineage, now: number): Obstacle | number {
   for (const run of lineage) {
     const ended = run.ended?.code === "lease_expired" && !run.lease?.supervised ? undefined : run.ended;
-    const stop = ended ?? expiryOf(run, now, Number.NEGATIVE_INFINITY);
+    const stop = ended ?? expiryOf(run, now, { at: Number.NEGATIVE_INFINITY });
     if (stop) return { ...stop, run };
   }
-  const ends = lineage.flatMap(({ deadline, lease }) => [
-    deadline?.at ?? Number.POSITIVE_INFINITY,
-    lease?.supervised ? lease.renewedAt + lease.length : Number.POSITIVE_INFINITY,
+  return Math.min(...endsOf(lineage).map(({ at }) => at));
+}
+
+/** How long it is until that time, which is less than the date shows if the date has been put back. */
+export function timeToStop(lineage: Lineage, now: number): number {
+  return Math.min(...endsOf(lineage).map((end) => end.at - timeFor(end, now)));
+}
+
+function endsOf(lineage: Lineage): (Timed & { at: number })[] {
+  return lineage.flatMap(({ deadline, lease }) => [
+    ...(deadline ? [deadline] : []),
+    ...(lease?.supervised ? [{ at: lease.renewedAt + lease.length, steady: lease.steady }] : []),
   ]);
-  return Math.min(...ends);
 }

@@ -1,6 +1,6 @@
 import { GatelatchError } from "../base/errors.ts";
 import { saveRun } from "./chain.ts";
-import { changeTerms, supervisedLease } from "./runs.ts";
+import { changeTerms, renewal, supervisedLease } from "./runs.ts";
 import { isDead, lineageOf, type Obstacle, obstacleFinding, settleObstacle } from "./standing.ts";
 import type { Act, Tx } from "./tables.ts";
 
@@ -32,7 +32,7 @@ export function heartbeat(tx: Tx, id: string, now: number): Pulse {
   const [run] = lineage;
   const { name, lease, deadline } = run;
   const obstacle = settleObstacle(tx, lineage, now);
-  if (lease && !isDead(obstacle)) saveRun(tx, { ...run, lease: { ...lease, renewedAt: now } });
+  if (lease && !isDead(obstacle)) saveRun(tx, { ...run, lease: { ...lease, ...renewal(now) } });
   return {
     run: name,
     state: obstacle?.code ?? "live",

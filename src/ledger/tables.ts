@@ -3,6 +3,7 @@ import type { EarlierCall, Whereabouts } from "../base/conversation.ts";
 import type { Finding } from "../base/decision.ts";
 import type { Role } from "../base/token.ts";
 import type { Head, Reader, Transaction } from "../stores/store.ts";
+import type { Timed } from "./steady.ts";
 
 // These shapes are stored. A change that an older row cannot satisfy needs a migration. Times are epoch milliseconds.
 
@@ -18,7 +19,7 @@ export interface Chain {
   id: string;
   /** How long the chain was when this row was last written, which shows a tail cut back past that point. */
   recorded: number;
-  paused?: Act | undefined;
+  paused?: (Act & Timed) | undefined;
 }
 
 export interface Move {
@@ -60,8 +61,8 @@ export interface Run extends Chain {
   budgets: Record<string, Budget>;
   startedAt: number;
   /** A supervised lease is renewed by heartbeats alone. */
-  lease?: { length: number; renewedAt: number; supervised?: true } | undefined;
-  deadline?: { from: number; at: number } | undefined;
+  lease?: (Timed & { length: number; renewedAt: number; supervised?: true }) | undefined;
+  deadline?: (Timed & { from: number; at: number }) | undefined;
   /** A run has `finished` if its supervisor gave up the lease. Nothing was held against it. */
   ended?: (Act & { code: EndCode; finished?: true }) | undefined;
   /** When each supervisor on this machine last sent a heartbeat. */
@@ -85,7 +86,7 @@ export interface Streak extends Flight {
   count: number;
 }
 
-export interface Request {
+export interface Request extends Timed {
   id: string;
   run: string;
   fingerprint: string;
@@ -118,7 +119,7 @@ export interface Reach {
   callersDisk?: boolean | undefined;
 }
 
-export interface Grant extends Act {
+export interface Grant extends Act, Timed {
   id: string;
   run: string;
   tool: string;
@@ -132,7 +133,7 @@ export interface Grant extends Act {
 export type Spending = [at: number, amount: string][];
 
 /** Lets one retry finish a call that a server answered with a request for input. */
-export interface Continuation {
+export interface Continuation extends Timed {
   id: string;
   run: string;
   fingerprint: string;
@@ -147,12 +148,14 @@ export interface Continuation {
 }
 
 /** A call that one hook has paid for, and that the host's other hooks may follow. */
-export interface Passage extends Pick<Continuation, "id" | "run" | "fingerprint" | "asks" | "seq" | "expiresAt"> {
+export interface Passage
+  extends Timed,
+    Pick<Continuation, "id" | "run" | "fingerprint" | "asks" | "seq" | "expiresAt"> {
   witnesses: string[];
   call?: string | undefined;
 }
 
-export interface Credential {
+export interface Credential extends Timed {
   id: string;
   role: Role;
   label?: string | undefined;

@@ -24,6 +24,8 @@ export type Authority = () => Promise<Operator>;
 interface Entry {
   authority: Authority;
   expiresAt: number;
+  /** By a clock that cannot be put back. */
+  openedAt: number;
 }
 
 const digest = (text: string) => hash("sha256", text);
@@ -51,20 +53,24 @@ export class Sessions {
   }
 
   open(authority: Authority): Session {
-    for (const [key, { expiresAt }] of this.entries) if (this.clock() >= expiresAt) this.entries.delete(key);
+    for (const [key, entry] of this.entries) if (this.hasEnded(entry)) this.entries.delete(key);
     const token = newSecret();
     const expiresAt = this.clock() + SESSION_LIFETIME;
-    this.entries.set(digest(token), { authority, expiresAt });
+    this.entries.set(digest(token), { authority, expiresAt, openedAt: performance.now() });
     return { token, expiresAt: new Date(expiresAt).toISOString() };
   }
 
   async operator(token = ""): Promise<Operator> {
     const entry = this.entries.get(digest(token));
-    if (entry && this.clock() < entry.expiresAt) return entry.authority();
+    if (entry && !this.hasEnded(entry)) return entry.authority();
     throw new HttpError(401, "You are not signed in. Run `gatelatch console`.");
   }
 
   close(token = ""): void {
     this.entries.delete(digest(token));
+  }
+
+  private hasEnded({ expiresAt, openedAt }: Entry): boolean {
+    return this.clock() >= expiresAt || performance.now() - openedAt >= SESSION_LIFETIME;
   }
 }

@@ -3,7 +3,15 @@ import { gateRow, sha256 } from "../../ledger/chain.ts";
 import { lapseOf } from "../../ledger/credentials.ts";
 import { type PendingRequest, pendingRequests } from "../../ledger/overview.ts";
 import { isOpen } from "../../ledger/requests.ts";
-import { isDead, type Lineage, lineageOf, obstacleFinding, obstacleOf, stopOf } from "../../ledger/standing.ts";
+import {
+  isDead,
+  type Lineage,
+  lineageOf,
+  obstacleFinding,
+  obstacleOf,
+  stopOf,
+  timeToStop,
+} from "../../ledger/standing.ts";
 import type { View } from "../../ledger/tables.ts";
 import type { Caller, Desk, Target } from "./desk.ts";
 
@@ -50,7 +58,8 @@ export async function followRun(
     nextLook = Math.min(at, expiresAt);
     if (told?.at === at && told.offers === offers) return;
     told = { at, offers };
-    tell({ due: Number.isFinite(at) ? { in: at - now, stop: stopAt(lineage, at) as Decision } : undefined, offers });
+    const left = timeToStop(lineage, now);
+    tell({ due: Number.isFinite(at) ? { in: left, stop: stopAt(lineage, at) as Decision } : undefined, offers });
   };
   await look(true);
   return keeper.watcher.listen(look);
