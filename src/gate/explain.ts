@@ -1,4 +1,5 @@
 import type { Decision, Retry } from "../base/decision.ts";
+import { isOfOrder } from "./history/objections.ts";
 
 const ADVICE: Record<Retry, string> = {
   after_approval:
@@ -16,6 +17,8 @@ const ADVICE: Record<Retry, string> = {
 const CHANGED_TOOL =
   "Tell your user, who can read the change with `gatelatch pins` in their own terminal. Retry only when they say so.";
 
+const TOO_EARLY = "Send this call again once that has succeeded. No approval can take its place.";
+
 const MAX_LISTED = 20;
 
 /** A refusal in words for the model. It says where a person can look, and never how to approve. */
@@ -28,5 +31,6 @@ export function explain({ verdict, retry = "never", violations, request }: Decis
   if (violations.length > MAX_LISTED) reasons.push(`- and ${violations.length - MAX_LISTED} more`);
   const awaitsPin =
     verdict === "deny" && retry === "after_approval" && violations.some(({ code }) => code === "tool_changed");
-  return [opening, ...reasons, awaitsPin ? CHANGED_TOOL : ADVICE[retry]].join("\n");
+  const isEarly = verdict === "deny" && violations.every(isOfOrder);
+  return [opening, ...reasons, awaitsPin ? CHANGED_TOOL : isEarly ? TOO_EARLY : ADVICE[retry]].join("\n");
 }

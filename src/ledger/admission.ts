@@ -24,7 +24,7 @@ import {
   requestFor,
 } from "./requests.ts";
 import { renewLeases } from "./runs.ts";
-import { barriers, lineageOf, runById, settleObstacle } from "./standing.ts";
+import { barriers, lineageOf, settleObstacle } from "./standing.ts";
 import { steadyAt } from "./steady.ts";
 import type { PolicyOrigin, Request, Tx } from "./tables.ts";
 
@@ -109,7 +109,7 @@ export function settle(tx: Tx, entry: Entry, now: number): Settlement | undefine
   const lapse = credential === undefined ? undefined : lapseOf(tx, credential, now);
   if (lapse) barring.push(lapse);
   const barred = barring.length > 0 ? barring : (entry.barredEarlier ?? barring);
-  if (entry.limits) noteCaller(tx, lineage, entry);
+  if (entry.limits) noteCaller(tx, lineage, entry, now);
   const past = entry.bearing && recall(tx, lineage, entry, entry.bearing, now);
   const found = barred.length || past ? [...barred, ...entry.findings, ...(past?.findings ?? [])] : entry.findings;
   const { findings, basis, credit, opened } = resolve(tx, entry, found, past?.earlier, now);
@@ -138,7 +138,7 @@ export function settle(tx: Tx, entry: Entry, now: number): Settlement | undefine
 
   const awaited = past && remember(tx, lineage[0], entry, past, { verdict, seq }, now);
   if (credit && entry.echo) openPassage(tx, entry.run, seq, credit, entry.echo, now);
-  if (verdict === "allow") countAllowed(tx, lineage[0], tool);
+  if (verdict === "allow") countAllowed(tx, entry, tool);
   if (verdict !== "deny") renewLeases(tx, lineage, now);
   const counted = verdict === "deny" && !obstacle && !lapse && noteRefused(tx, entry, findings, now);
   return { decision, seq, credit, counted, lapse, opened, awaited };
@@ -216,6 +216,7 @@ function consult(tx: Tx, entry: Entry, asked: Finding[], earlier: EarlierCall[] 
     return { findings: [], basis: { request: request.id, approvedBy: request.answer?.by } };
   }
 
+  const { credential } = entry;
   const { tool, server } = entry.shown;
   const asking = {
     run: entry.run,
@@ -239,23 +240,19 @@ function consult(tx: Tx, entry: Entry, asked: Finding[], earlier: EarlierCall[] 
   const heldUntil = now + (entry.limits?.approvals.wait || 1);
   const halts = entry.limits?.run.halt !== undefined;
   const intent = entry.shown.context === undefined ? undefined : entry.intent();
-  const draft = { ...asking, fingerprint, intent, earlier, halts, createdAt: now, heldUntil, expiresAt };
+  const draft = { ...asking, fingerprint, intent, earlier, halts, credential, createdAt: now, heldUntil, expiresAt };
   const opened = createRequest(tx, draft, entry.wholeCall());
   return { findings: asked, basis: { request: opened.id }, opened };
 }
 
-function noteRefused(
-  tx: Tx,
-  { run, limits, shown, arrivedAt }: Entry,
-  findings: readonly Finding[],
-  now: number,
-): boolean {
+function noteRefused(tx: Tx, entry: Entry, findings: readonly Finding[], now: number): boolean {
+  const { limits, shown, arrivedAt } = entry;
   const halt = limits?.run.halt;
   if (!halt) return false;
   const flight = { from: arrivedAt, until: now + TOGETHER };
-  countRefusal(tx, runById(tx, run), shown.tool, halt.denials, flight, now);
+  countRefusal(tx, entry, shown.tool, halt.denials, flight, now);
   if (findings.some((finding) => finding.code === "budget_exceeded" && denies(finding))) {
-    countSetback(tx, runById(tx, run), shown.tool, flight, now);
+    countSetback(tx, entry, shown.tool, flight, now);
   }
   return true;
 }

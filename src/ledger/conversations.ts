@@ -1,4 +1,5 @@
 import { type Arrived, namedConversation, sendersOf } from "./handovers.ts";
+import { keepAlive } from "./named-conversations.ts";
 import { type Lineage, topOf } from "./standing.ts";
 import type { Conversation, Tx, View } from "./tables.ts";
 
@@ -43,9 +44,11 @@ export function circleOf(view: View, lineage: Lineage, speaker: Speaker, arrived
   return servesRoot ? { own: [root], near: [seat.conversation] } : { own: [seat.conversation], near: [root] };
 }
 
-/** Notes, once, that a run's own conversation is in use. */
-export function noteCaller(tx: Tx, lineage: Lineage, { conversation, connection }: Speaker): void {
-  if (conversation !== undefined || connection !== undefined || sessionOf(lineage) !== undefined) return;
+/** Notes that a named conversation is still going on or, once, that a run's own is in use. */
+export function noteCaller(tx: Tx, lineage: Lineage, { conversation, connection }: Speaker, now: number): void {
+  const name = conversation ?? sessionOf(lineage);
+  if (name !== undefined) keepAlive(tx, namedConversation(lineage, name), now);
+  if (name !== undefined || connection !== undefined) return;
   const root = rootOf(lineage).id;
   if (!tx.get("conversation", root)?.isUsed) amend(tx, root, () => ({ isUsed: true }));
 }

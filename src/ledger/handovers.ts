@@ -1,5 +1,6 @@
 import type { Handover } from "../base/conversation.ts";
 import type { Verdict } from "../base/decision.ts";
+import { keepAlive } from "./named-conversations.ts";
 import { type Lineage, topOf } from "./standing.ts";
 import type { Connection, Tx } from "./tables.ts";
 
@@ -10,6 +11,7 @@ const MAX_EXPECTED = 32;
 const RECENT = 60_000;
 
 export const namedConversation = (lineage: Lineage, name: string) => `${topOf(lineage).id}/${name}`;
+export const isNamed = (conversation: string) => /^[^:]*\//.test(conversation);
 
 /** Hosts put `_` for whatever a tool's name may not hold. */
 const plain = (tool: string) => tool.replace(/[^A-Za-z\d]/g, "_").slice(0, 64);
@@ -17,6 +19,7 @@ const plain = (tool: string) => tool.replace(/[^A-Za-z\d]/g, "_").slice(0, 64);
 /** Tells proxies whose call is on its way. */
 export function handOver(tx: Tx, lineage: Lineage, tool: string, handover: Handover, now: number): void {
   const conversation = namedConversation(lineage, handover.conversation);
+  keepAlive(tx, conversation, now);
   for (const id of handover.to) {
     const connection = tx.get("connection", id);
     if (!connection) continue;

@@ -7,7 +7,8 @@ import type { Entry } from "./admission.ts";
 import { openAttempt } from "./attempts.ts";
 import { sha256 } from "./chain.ts";
 import { amend, type Circle, circleOf } from "./conversations.ts";
-import { strikeOff } from "./handovers.ts";
+import { isNamed, strikeOff } from "./handovers.ts";
+import { shelve } from "./named-conversations.ts";
 import { FLOW } from "./requests.ts";
 import type { Lineage } from "./standing.ts";
 import type { Conversation, Run, Source, Tx, View } from "./tables.ts";
@@ -76,13 +77,17 @@ function isItself({ call, witness }: Source, entry: Entry): boolean {
   return Boolean(isAgain) && call === digestOf(entry);
 }
 
+export function tooEarly({ field, message, rule, observed }: Bearing["needs"][number]): Finding {
+  return { ...denial("rule_denied", field, message, rule), observed };
+}
+
 function unmet(need: Bearing["needs"][number], own: Conversation[], near: Conversation[]): Finding | undefined {
-  const { milestone, field, message, rule, observed } = need;
+  const { milestone, field, rule, observed } = need;
   const holds = (test: (conversation: Conversation) => boolean | undefined) => own.every(test) || near.some(test);
   const isReached = ({ reached }: Conversation) => reached?.includes(milestone);
   if (holds(isReached)) return undefined;
   if (!holds((each) => isReached(each) || each.unseen?.some((other) => other.milestone === milestone))) {
-    return { ...denial("rule_denied", field, message, rule), observed };
+    return tooEarly(need);
   }
   const name = milestone.slice(milestone.indexOf(":") + 1);
   const why = `This call needs \`${name}\` to have succeeded. That was started, but Gatelatch has not been told how it ended, so a person must confirm it.`;
@@ -100,6 +105,9 @@ export function remember(
 ): true | undefined {
   if (circle.announced) strikeOff(tx, circle.announced.connection, circle.announced.call, verdict);
   if (verdict !== "allow") return undefined;
+  if (bearing.milestones.length > 0 || bearing.labels.some(({ label }) => label !== "outbound")) {
+    for (const id of circle.own.filter(isNamed)) shelve(tx, id, run.id, now);
+  }
   for (const { label, field } of bearing.labels) {
     if (label === "outbound") continue;
     for (const id of circle.own) {

@@ -41,6 +41,8 @@ export interface GateRow extends Chain {
 export type PolicyOrigin = ({ path: string } | { text: string; folder: string }) & {
   /** The folders that `$PROJECT` stands for. The default is the policy's own. */
   projects?: string[];
+  /** The digest of a text that holds a secret. `text` is then empty. */
+  withheld?: string;
 };
 
 export interface Budget {
@@ -50,7 +52,7 @@ export interface Budget {
 
 export type EndCode = "killed" | "lease_expired" | "deadline_exceeded";
 
-export interface Run extends Chain {
+export interface Run extends Chain, Counts {
   name: string;
   parent?: string | undefined;
   /** A host's run has none. */
@@ -68,6 +70,12 @@ export interface Run extends Chain {
   /** When each supervisor on this machine last sent a heartbeat. */
   supervisors?: Record<string, number> | undefined;
   clipped: string[];
+  /** Of the calls that its credentials make for its descendants. */
+  descendants?: Counts | undefined;
+}
+
+/** What leads to a halt. */
+export interface Counts {
   /** Refusals of each tool since it was last allowed. */
   strikes: Streak[];
   /** Rejections and budget refusals since any call was allowed. */
@@ -102,6 +110,8 @@ export interface Request extends Timed {
   /** Whether the call takes from a budget, which rules out a grant. */
   spends: boolean;
   halts: boolean;
+  /** The id of the credential that the call came with. */
+  credential?: string | undefined;
   createdAt: number;
   /** When the call that opened it stops waiting. */
   heldUntil: number;
@@ -241,6 +251,14 @@ export interface Conversation {
   beside?: string[] | undefined;
 }
 
+/** When a named conversation that has a past was last heard of. */
+export interface Named {
+  id: string;
+  /** The run of the call that gave it a past. */
+  run: string;
+  usedAt: number;
+}
+
 /** A proxy or a library's gate that is open, or that has not been seen to close. */
 export interface Connection {
   id: string;
@@ -287,6 +305,7 @@ export interface Tables {
   /** Masked JSON text, by a pin's id and the digest. */
   definition: string;
   conversation: Conversation;
+  named: Named;
   connection: Connection;
   attempt: Attempt;
 }

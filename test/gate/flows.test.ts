@@ -1,7 +1,8 @@
 import { describe, expect, test } from "vitest";
+import { explain } from "../../src/gate/explain.ts";
 import { LocalGate } from "../../src/gate/local-gate.ts";
 import { lineageOf } from "../../src/ledger/standing.ts";
-import { createGate, HOUR, MINUTE } from "../support/gate.ts";
+import { createGate, DAY, HOUR, MINUTE } from "../support/gate.ts";
 import { markerServer, refusalOf, startProxy } from "../support/mcp.ts";
 import { codesOf, createSite } from "../support/site.ts";
 
@@ -218,3 +219,27 @@ describe("after", () => {
     expect(await send("deploy")).toBe("allow");
   });
 });
+
+test("a call that came too early is told to come again", async () => {
+  const { decide } = await createGate(POLICY);
+  expect(explain(await decide("deploy"))).toMatch(/Call that first\.\nSend this call again once/);
+});
+
+test("new conversations clear away those that ended, and never one that is still going on", async () => {
+  const { gate, keeper, pass } = await createGate({ tools: { ...TOOLS, idle: "allow" } });
+  const chat = (conversation) => via(gate, { conversation });
+  const start = (count, prefix) =>
+    Promise.all(Array.from({ length: count }, (_, index) => chat(`${prefix}${index}`)("notes")));
+  const kept = (part) => keeper.ledger.read((view) => view.list("conversation").filter(part).length);
+  const isOld = ({ sources }) => sources?.[0].seq <= 201;
+  await start(200, "old");
+  await taint(chat("lasting"));
+  pass(60 * DAY);
+  await chat("lasting")("idle");
+  await start(500, "soon");
+  expect(await kept(isOld)).toBe(200);
+  pass(60 * DAY);
+  await start(4000, "new");
+  expect(await kept(isOld)).toBeLessThan(20);
+  expect(await chat("lasting")("mail")).toBe("needs_human");
+}, 60_000);
