@@ -123,3 +123,9 @@ test("the plain report shows a tool's name as text", async () => {
   );
   expect(stdout).not.toContain("\x1b");
 });
+
+test("a call that needs an earlier one is refused, as in a new run", async () => {
+  const site = createSite({ tools: { echo: { action: "allow", after: ["send"] }, send: "allow" } });
+  const { code, decisions } = await check(site, lines(SEND, ECHO));
+  expect([code, ...decisions.map(codesOf)]).toEqual([1, [], ["rule_denied"]]);
+});

@@ -61,3 +61,10 @@ test("given a server, it reports names and fields that the server lacks", async 
     expect.stringMatching(/^field_missing .*`edits`/),
   ]);
 });
+
+test("an example that needs an earlier call passes only with that said", async () => {
+  const tools = { deploy: { action: "allow", after: ["review"] }, review: "allow" };
+  const site = createSite({ tools, examples: [{ tool: "deploy", expect: "allow" }] });
+  expect(await site.ok("test")).toMatch(/deploy: allow, if .*\n.*only after `review`/);
+  expect(jsonLines(await site.ok("test", "--json"))[0].after).toMatchObject([{ code: "rule_denied" }]);
+});

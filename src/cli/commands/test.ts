@@ -1,11 +1,11 @@
-import type { Decision } from "../../base/decision.ts";
+import { decide, toViolation } from "../../base/decision.ts";
 import { badUsage } from "../../base/errors.ts";
 import { plural, visible } from "../../base/text.ts";
 import { maskText } from "../../engine/secrets/mask.ts";
 import { lintShell } from "../../engine/shell/lint.ts";
 import { unnamedServerError } from "../../gate/binding.ts";
 import { type Resolver, tableResolver } from "../../gate/dns.ts";
-import { dryRun } from "../../gate/dry-run.ts";
+import { type Trial, tryCall } from "../../gate/dry-run.ts";
 import { stateFolder } from "../../gate/home.ts";
 import { LivePolicy } from "../../gate/live-policy.ts";
 import type { ExampleData } from "../../policy/data.ts";
@@ -43,7 +43,7 @@ export async function test(commandLine: string[], options: TestOptions): Promise
   const home = stateFolder();
   const results: Result[] = [];
   for (const example of policy.data.examples) {
-    results.push(resultOf(example, await dryRun([loaded], example.call, { resolver, home })));
+    results.push(resultOf(example, await tryCall([loaded], example.call, { resolver, home })));
   }
   const paths = surveyPathEntries(policy, home);
   const warnings = [
@@ -72,9 +72,12 @@ export async function test(commandLine: string[], options: TestOptions): Promise
   process.exitCode = failed > 0 || (options.strict && warnings.length > 0) ? 1 : 0;
 }
 
-function resultOf({ call, expect, codes, rule }: ExampleData, { verdict, violations }: Decision) {
+function resultOf({ call, expect, codes, rule }: ExampleData, { findings, unmet }: Trial) {
+  const { verdict, violations } = decide(findings);
+  // An example is judged as if these had been met, or it could test none of the tool's other rules.
+  const after = verdict !== "deny" && unmet.length > 0 ? unmet.map(toViolation) : undefined;
   const passed = verdict === expect && codes.every((wanted) => violations.some(({ code }) => code === wanted));
-  return { passed, rule, tool: call.tool, server: call.server, expect, codes, verdict, violations };
+  return { passed, rule, tool: call.tool, server: call.server, expect, codes, verdict, violations, after };
 }
 
 async function lintAgainstServer(policy: Policy, commandLine: string[], { server, timeout }: TestOptions) {
@@ -89,12 +92,14 @@ function printSection(title: string, lines: string[]): void {
 }
 
 function resultLines(result: Result): string[] {
-  const { passed, rule, expect, codes, verdict, violations } = result;
+  const { passed, rule, expect, codes, verdict, violations, after = [] } = result;
+  const got = after.length > 0 ? `${verdict}, if what \`after\` names has succeeded` : verdict;
+  const needs = after.map(({ message }) => `     ${visible(message)}`);
   const subject = `${visible(rule)} ${toolLabel(result)}`;
-  if (passed) return [`${paint("green", "ok  ")} ${subject}: ${verdict}`];
+  if (passed) return [`${paint("green", "ok  ")} ${subject}: ${got}`, ...needs];
   const wanted = codes.length > 0 ? `${expect} with ${codes.join(", ")}` : expect;
   const reasons = violations.map((violation) => `     ${violationLine(violation)}`);
-  return [`${paint("red", "FAIL")} ${subject}: expected ${wanted}, got ${verdict}`, ...reasons];
+  return [`${paint("red", "FAIL")} ${subject}: expected ${wanted}, got ${got}`, ...reasons, ...needs];
 }
 
 function resolutionLine({ list, entry, path, reach, exists }: Resolution): string {
