@@ -1,9 +1,9 @@
-import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Decision } from "../base/decision.ts";
 import { messageOf } from "../base/errors.ts";
 import { type Entry, type Settlement, settle } from "../ledger/admission.ts";
 import { gateRow } from "../ledger/chain.ts";
 import type { Ledger } from "../ledger/ledger.ts";
+import { nextTurn } from "../ledger/pause.ts";
 import type { PolicyOrigin } from "../ledger/tables.ts";
 import { type Resolver, systemResolver } from "./dns.ts";
 import { failure } from "./failures.ts";

@@ -1,5 +1,4 @@
 import { setMaxListeners } from "node:events";
-import { setTimeout as sleep } from "node:timers/promises";
 import type { Call } from "../base/call.ts";
 import type { Handover, Whereabouts } from "../base/conversation.ts";
 import { type Decision, decide, denial } from "../base/decision.ts";
@@ -14,6 +13,7 @@ import { sha256 } from "../ledger/chain.ts";
 import { openContinuation } from "../ledger/continuations.ts";
 import { TOGETHER } from "../ledger/halt.ts";
 import { handOver } from "../ledger/handovers.ts";
+import { pause } from "../ledger/pause.ts";
 import { renewLeases } from "../ledger/runs.ts";
 import { barriers, clipperOf, type Lineage, lineageOf, obstacleOf } from "../ledger/standing.ts";
 import type { PolicyOrigin } from "../ledger/tables.ts";
@@ -65,7 +65,8 @@ export class LocalGate implements RunGate {
   private readonly keeper: Gatekeeper;
   private binding: Binding;
   private readonly upstream: string | undefined;
-  private readonly closing = new AbortController();
+  private closer: AbortController | undefined;
+  private isClosed = false;
   private readonly disk = (needs: DiskNeeds) => gatherDisk(needs, { stateFolder: this.keeper.home });
   private stop: Promise<AbortSignal> | undefined;
   private seat: Seat | undefined;
@@ -87,7 +88,6 @@ export class LocalGate implements RunGate {
     this.seat = seat;
     this.binding = new Binding(keeper, lineage, upstream?.named === false, bounds);
     this.upstream = upstream && sha256(upstream.identity);
-    setMaxListeners(0, this.closing.signal);
   }
 
   /** Joins the run that has this name now, starting it if there is none, and stays with that run for good. */
@@ -158,7 +158,7 @@ export class LocalGate implements RunGate {
           continue;
         }
         const { request } = settlement.decision;
-        if (settlement.counted) await sleep(TOGETHER + 2);
+        if (settlement.counted) await pause(TOGETHER + 2);
         if (settlement.decision.verdict === "allow") (settlement as Admission).handling = judged.handling;
         if (request === undefined) return settlement;
         if (settlement.opened) {
@@ -166,7 +166,7 @@ export class LocalGate implements RunGate {
           this.keeper.announce({ run: this.run, request: settlement.opened, shown: judged.shown, sections });
         }
 
-        hold ??= beginHold(settlement.decision, judged.limits?.approvals.wait ?? 0, options, this.closing.signal);
+        hold ??= beginHold(settlement.decision, judged.limits?.approvals.wait ?? 0, options, this.closing);
         const wait = hold ? hold.until - performance.now() : 0;
         if (!hold || wait <= 0) return settlement;
         options.onWait?.();
@@ -307,9 +307,10 @@ export class LocalGate implements RunGate {
   }
 
   async close(): Promise<void> {
-    const wasOpen = !this.closing.signal.aborted;
+    const wasOpen = !this.isClosed;
+    this.isClosed = true;
     // Without a reason Node would build an error, stack and all.
-    this.closing.abort("closed");
+    this.closer?.abort("closed");
     await Promise.all([this.keeper.outcomes.flush(), this.reporting]);
     if (wasOpen) await this.seat?.release();
   }
@@ -322,8 +323,17 @@ export class LocalGate implements RunGate {
   }
 
   private listen(listener: (changed: boolean) => Promise<void>): void {
-    if (!this.closing.signal.aborted)
-      this.closing.signal.addEventListener("abort", this.keeper.watcher.listen(listener));
+    if (!this.isClosed) this.closing.addEventListener("abort", this.keeper.watcher.listen(listener));
+  }
+
+  /** Made when it is first needed, which for most hooks is never. */
+  private get closing(): AbortSignal {
+    if (this.isClosed) return AbortSignal.abort("closed");
+    if (!this.closer) {
+      this.closer = new AbortController();
+      setMaxListeners(0, this.closer.signal);
+    }
+    return this.closer.signal;
   }
 
   private async lookUp(judged: JudgedCall): Promise<Facts["hosts"]> {

@@ -1,7 +1,7 @@
 import { mkdirSync, readFileSync, renameSync, statSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
-import { writeJson } from "../base/json/write.ts";
+import { sameJson, writeJson } from "../base/json/write.ts";
 import { maskText } from "../engine/secrets/mask.ts";
 import { sha256 } from "../ledger/chain.ts";
 import type { PolicyData } from "../policy/data.ts";
@@ -32,10 +32,9 @@ export class PolicyCache {
   recall(files: PolicyFiles): Reading | undefined {
     try {
       const { installation, digests, data, hash } = JSON.parse(readFileSync(this.path, "utf8")) as Cached;
-      const current =
-        installation === this.installation &&
-        digests.every(([path, digest]) => sha256(files.read(path).text) === digest);
-      return current ? { data, hash } : undefined;
+      if (installation !== this.installation) return undefined;
+      for (const [path] of digests) files.read(path);
+      return sameJson(files.digests(), digests) ? { data, hash } : undefined;
     } catch {
       return undefined;
     }

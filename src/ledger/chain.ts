@@ -1,9 +1,11 @@
-import { hash, randomBytes } from "node:crypto";
 import { GatelatchError } from "../base/errors.ts";
 import { writeJson } from "../base/json/write.ts";
 import type { Head } from "../stores/store.ts";
 import type { RecordContent } from "./record.ts";
+import { sha256 } from "./sha256.ts";
 import type { GateRow, Run, Tx, View } from "./tables.ts";
+
+export { sha256 };
 
 /** The chain of acts that belong to no run. */
 export const GATE = "gate";
@@ -11,12 +13,8 @@ export const GATE = "gate";
 /** Thrown by a rule that finds the store's contents inconsistent. */
 export class DamageError extends Error {}
 
-export function sha256(text: string): string {
-  return hash("sha256", text);
-}
-
 export function newId(bytes: number): string {
-  return randomBytes(bytes).toString("hex");
+  return process.getBuiltinModule("node:crypto").randomBytes(bytes).toString("hex");
 }
 
 export function linkHash(previous: string, body: string): string {

@@ -1,4 +1,3 @@
-import { timingSafeEqual } from "node:crypto";
 import { denial, type Finding } from "../base/decision.ts";
 import { GatelatchError } from "../base/errors.ts";
 import { type Role, TOKEN, TOKEN_PREFIX } from "../base/token.ts";
@@ -86,6 +85,7 @@ export function revokeCredential(tx: Tx, id: string, act: Act): void {
 
 /** The credential that a token proves, whether or not it still holds. */
 export function credentialFor(view: View, token: string): Credential | undefined {
+  const { timingSafeEqual } = process.getBuiltinModule("node:crypto");
   const id = TOKEN.exec(token)?.[1];
   const credential = id === undefined ? undefined : view.get("credential", id);
   const proven = credential && timingSafeEqual(Buffer.from(credential.digest), Buffer.from(sha256(token)));

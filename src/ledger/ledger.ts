@@ -1,7 +1,7 @@
-import { setImmediate as nextTurn } from "node:timers/promises";
 import { openStore } from "../stores/open.ts";
 import type { RecordQuery, Store, StoredRecord } from "../stores/store.ts";
 import { DamageError, enact, GATE, gateRow, newId } from "./chain.ts";
+import { nextTurn } from "./pause.ts";
 import type { Tables, Tx, View } from "./tables.ts";
 
 export { isPostgres, passwordIn, showPlace } from "../stores/place.ts";
