@@ -1,6 +1,7 @@
 export const MAX_ALTERNATIVES = 256;
 
 const BRACES = /\{([^{},]*(?:,[^{},]*)+)\}/;
+const BETWEEN_PIECES = /[*?/]+/;
 const NOT_ASCII = /[\u0080-\uffff]/;
 
 /** One spelling for all the Unicode forms of a name. */
@@ -80,9 +81,10 @@ export function compileGlob(names: readonly string[]): Glob {
 }
 
 function compileFolded(names: readonly string[], fold: (text: string) => string): (path: string) => boolean {
-  const pattern = [...names.map(fold), "**"];
+  const text = fold(names.join("/"));
+  const pattern = `${text}/**`.split("/");
   // Nearly every path lacks the pattern's longest literal piece, and is turned away without being split.
-  const piece = pattern.flatMap((name) => name.split(/[*?]/)).reduce((a, b) => (b.length > a.length ? b : a));
+  const piece = text.split(BETWEEN_PIECES).reduce((a, b) => (b.length > a.length ? b : a));
   return (path) => {
     const folded = fold(path);
     return folded.includes(piece) && matchesSequence(pattern, folded.split("/").filter(Boolean), "**", matchesName);

@@ -54,6 +54,8 @@ const SHAPES = [
   "^/proc/[^/]+/(?:task/[^/]+/)?(environ|mem)/$",
   "/(\\.env(?:[._~-][^/]*)?)/$",
 ].join("|");
+/** Every shape has one of these in it. Most paths do not, and the shapes take half a millisecond to compile. */
+const HINT = /\/(?:[._]|library\/|appdata\/|etc\/|proc\/|id_|ssh_host_)/i;
 const EXACT = new RegExp(SHAPES);
 const CASELESS = new RegExp(SHAPES, "i");
 const ENV_FILE = /^\.env/i;
@@ -61,6 +63,7 @@ const ENV_TEMPLATE = /[._-](?:example|sample|template|tmpl|tpl|dist|defaults|sch
 
 /** The part of a key that marks it as holding credentials, such as `.ssh`, or undefined. */
 export function credentialName(key: string, caseless: boolean, isFolder: boolean): string | undefined {
+  if (!HINT.test(key)) return undefined;
   const name = (caseless ? CASELESS : EXACT).exec(key)?.findLast(Boolean);
   // A folder called `.env` is a Python environment.
   return name !== undefined && ENV_FILE.test(name) && (isFolder || ENV_TEMPLATE.test(name)) ? undefined : name;

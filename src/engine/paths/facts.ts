@@ -81,6 +81,6 @@ export interface DiskFacts {
   paths: PathFacts[];
   places: Place[];
   guarded: { kind: Guarded; keys: string[] }[];
-  /** Where credentials are kept on this machine, leaving out those that their names give away. */
+  /** Where credentials are kept on this machine, leaving out absent ones that their names would give away. */
   credentials: { name: string; keys: string[] }[];
 }

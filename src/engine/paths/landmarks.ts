@@ -43,14 +43,10 @@ export class Landmarks {
   }
 
   facts(): Pick<DiskFacts, "places" | "guarded" | "credentials"> {
-    const credentials = this.credentials.map(({ name, trails }) => ({
-      name,
-      keys: keysOf(trails).filter((key) => credentialName(key, false, false) === undefined),
-    }));
     return {
       places: this.places.map(({ real, other }) => ({ keys: keysOf(real), otherKeys: keysOf(other) })),
       guarded: this.guarded.map(({ kind, trails }) => ({ kind, keys: keysOf(trails) })),
-      credentials: credentials.filter(({ keys }) => keys.length > 0),
+      credentials: this.credentials.map(({ name, trails }) => ({ name, keys: keysOf(trails) })),
     };
   }
 
