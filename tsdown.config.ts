@@ -1,4 +1,5 @@
 import { defineConfig, type UserConfig } from "tsdown";
+import { dropExamples } from "./scripts/drop-examples.ts";
 import { finishCli } from "./scripts/finish-cli.ts";
 import { finishWeb } from "./scripts/finish-web.ts";
 import { notices } from "./scripts/notices.ts";
@@ -51,13 +52,19 @@ export default defineConfig([
   {
     ...command,
     entry: { "cli/main": "src/cli/main.ts" },
+    plugins: [...common.plugins, dropExamples()],
     minify: { compress: true, mangle: { keepNames: true }, codegen: true },
     outputOptions: {
       ...command.outputOptions,
       externalLiveBindings: false,
       comments: { legal: true, jsdoc: false, annotation: false },
-      // All that a hook imports, which is all that any admission needs, is one part. Fifty parts take longer to load.
-      codeSplitting: { groups: [{ name: "gate", tags: ["$initial"], test: (id) => !/cli[/\\]main\.ts$/.test(id) }] },
+      // What every hook imports is one part, and what any admission needs is another. Fifty parts take longer to load.
+      codeSplitting: {
+        groups: [
+          { name: "first", tags: ["$initial"], test: (id) => !/cli[/\\]main\.ts$/.test(id), priority: 1 },
+          { name: "gate", test: /hook-gate\.ts$/ },
+        ],
+      },
     },
     hooks: whenCommandIsBuilt,
   },

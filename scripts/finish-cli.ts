@@ -9,7 +9,7 @@ import { cachePathOf, compilePart } from "../src/cli/code-cache.ts";
 const REHEARSED = /^(?:gate|parser)-[\w-]{8}\.js$/;
 
 const POLICY = "version: 1\nextends: [coding-agent]\npaths: { write: [$PROJECT] }\n";
-const CALLS = [
+const CALLS: [tool: string, input: object][] = [
   [
     "Bash",
     { command: `cd . && git diff --stat 2>&1 | head -n 5; grep -rn "a" . | wc -l; ls -l *.ts; sed -n '1p' a > b` },
@@ -19,14 +19,26 @@ const CALLS = [
   ["Write", { file_path: "new/b.ts", content: "export const b = 2;\n" }],
 ];
 
-/** Replaces the cache of each rehearsed part with whatever had been compiled of it by the end of the process. */
+/**
+ * Replaces the cache of each rehearsed part with whatever had been compiled of it by the end of the process.
+ * A cache notes which functions became machine code, and V8 then makes that at their first call, which costs a hook
+ * more than it saves. So that compiler is off, but for the moments at which V8 compares its flags with a cache's.
+ */
 const RECORDER = `
 const vm = require("node:vm");
+const { setFlagsFromString } = require("node:v8");
+const { writeFileSync } = require("node:fs");
+const { basename } = require("node:path");
 vm.Script = class extends vm.Script {
   constructor(source, options) {
+    setFlagsFromString("--sparkplug");
     super(source, options);
-    if (!${REHEARSED}.test(require("node:path").basename(options.filename))) return;
-    process.on("exit", () => require("node:fs").writeFileSync(options.filename + ".cache", this.createCachedData()));
+    setFlagsFromString("--no-sparkplug");
+    if (!${REHEARSED}.test(basename(options.filename))) return;
+    process.on("exit", () => {
+      setFlagsFromString("--sparkplug");
+      writeFileSync(options.filename + ".cache", this.createCachedData());
+    });
   }
 };`;
 
@@ -61,10 +73,13 @@ function rehearse(cli: string): void {
   writeFileSync(policy, POLICY);
   writeFileSync(recorder, RECORDER);
   const env = { HOME: folder, USERPROFILE: folder, GATELATCH_HOME: join(folder, "state") };
-  for (const [tool_name, tool_input] of CALLS) {
+  const fire = ([tool_name, tool_input]: (typeof CALLS)[number], ...flags: string[]) => {
     const input = JSON.stringify({ session_id: "build", cwd, tool_name, tool_input });
     const hook = ["hook", "claude", "--policy", policy, "--timeout", "1m"];
-    spawnSync(process.execPath, ["--require", recorder, cli, ...hook], { input, env });
-  }
+    spawnSync(process.execPath, [...flags, cli, ...hook], { input, env });
+  };
+  // A first call also makes the ledger and reads the policy, which no later call does.
+  fire(["TodoWrite", {}]);
+  for (const call of CALLS) fire(call, "--require", recorder);
   rmSync(folder, { recursive: true, force: true });
 }

@@ -1,7 +1,7 @@
 import { enclosingRun } from "../gate/environment.ts";
 import { Gatekeeper } from "../gate/gatekeeper.ts";
 import { type JoinOptions, LocalGate } from "../gate/local-gate.ts";
-import { chosenSidecar } from "../gate/remote/address.ts";
+import { chosenSidecar, type SidecarAddress } from "../gate/remote/address.ts";
 import type { RunGate } from "../gate/run-gate.ts";
 import { isHeld } from "../ledger/hosts.ts";
 import { gateFlags } from "./gate-flags.ts";
@@ -13,17 +13,18 @@ export interface GateChoice extends Pick<JoinOptions, "parent" | "hosting" | "up
   /** What `$PROJECT` stands for. */
   projects: string[];
   run?: string | undefined;
+  /** The default is the one that the flags name. */
+  sidecar?: SidecarAddress | undefined;
   /** Names a local run from its policy's path. Through a sidecar, the default is the credential's run, which stands for the host. */
   defaultRun(path: string): string;
 }
 
 /** Runs a door's work with its run's gate: a sidecar's if one is named, and otherwise this machine's. */
 export async function withGate<Result>(
-  { policy, projects, run, defaultRun, parent, hosting, upstream }: GateChoice,
+  { policy, projects, run, defaultRun, parent, hosting, upstream, sidecar = chosenSidecar(gateFlags) }: GateChoice,
   work: (gate: RunGate) => Promise<Result>,
 ): Promise<Result> {
   const use = (gate: RunGate) => work(gate).finally(() => gate.close());
-  const sidecar = chosenSidecar(gateFlags);
   if (sidecar) {
     const { RemoteGate } = await import("../gate/remote/remote-gate.ts");
     const gate = await RemoteGate.join(sidecar, {

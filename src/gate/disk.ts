@@ -16,6 +16,8 @@ const MAX_IGNORE_BYTES = 200_000;
 export interface OwnPlaces {
   stateFolder: string;
   tokenFiles?: readonly string[] | undefined;
+  /** The file by which the command was started, if that was in another process. */
+  script?: string | undefined;
 }
 
 /** What has been found at each path, for calls that are judged at one moment. */
@@ -24,7 +26,7 @@ export type Sightings = Map<string, Entry | undefined>;
 /** Answers a call's needs from this machine's file system. Every call looks afresh, since links change. */
 export function gatherDisk(
   needs: DiskNeeds,
-  { stateFolder, tokenFiles = inheritedTokenFiles() }: OwnPlaces,
+  { stateFolder, tokenFiles = inheritedTokenFiles(), script }: OwnPlaces,
   seen?: Sightings,
 ): DiskFacts {
   const absences = new Absences();
@@ -37,7 +39,7 @@ export function gatherDisk(
     read,
   };
   const tokens = [...tokenFiles, ...issuedTokenFiles(stateFolder)].map((path) => ({ kind: "token" as const, path }));
-  const installed = needs.paths.some(({ write }) => write) ? installedPlaces(needs.projects ?? []) : [];
+  const installed = needs.paths.some(({ write }) => write) ? installedPlaces(needs.projects ?? [], script) : [];
   return surveyDisk(needs, disk, [{ kind: "state", path: resolve(stateFolder) }, ...tokens, ...installed]);
 }
 

@@ -39,11 +39,6 @@ export function unsavedStore(home = stateFolder()): string | undefined {
   return place === home || place === savedStore(home) ? undefined : place;
 }
 
-/** Expands a leading `~/`, as a shell would have. */
-export function withHome(text: string): string {
-  return text.replace(/^~(?=[/\\])/, homedir);
-}
-
 /** Who records name for what this process does. */
 export function currentUser(): string {
   try {

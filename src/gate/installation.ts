@@ -10,24 +10,24 @@ export function thisMachine(): Machine {
 }
 
 /** What an agent would change to get its next call past the gate. */
-export function installedPlaces(projects: readonly string[]): GuardedPath[] {
+export function installedPlaces(projects: readonly string[], script = process.argv[1]): GuardedPath[] {
   const machine = thisMachine();
   // The host may next be started without the variable that moves its settings.
   const files = [...hostFiles(machine, projects), ...userFiles({ ...machine, env: {} })];
   const wiring = new Set(files.map(({ path }) => path));
   return [
     ...[...wiring].map((path) => ({ kind: "wiring" as const, path: resolve(path) })),
-    ...programPlaces().map((path) => ({ kind: "program" as const, path })),
+    ...programPlaces(script).map((path) => ({ kind: "program" as const, path })),
   ];
 }
 
 /** The command, its SQLite and the Node that runs it. As a library, Gatelatch is part of a program that it cannot know. */
-function programPlaces(): string[] {
+function programPlaces(script: string | undefined): string[] {
   const parts = import.meta.dirname;
   if (basename(parts) !== "cli") return [];
   const built = dirname(parts);
   const root = dirname(built);
   const packages = [join(root, "node_modules"), ...(basename(dirname(root)) === "node_modules" ? [dirname(root)] : [])];
   const sqlite = packages.flatMap((folder) => [join(folder, "libsql"), join(folder, "@libsql")]);
-  return [built, ...sqlite, process.execPath, ...process.argv.slice(1, 2)];
+  return [built, ...sqlite, process.execPath, ...(script ? [script] : [])];
 }

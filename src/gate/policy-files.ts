@@ -3,7 +3,7 @@ import { dirname, relative, resolve } from "node:path";
 import { GatelatchError, messageOf } from "../base/errors.ts";
 import { sha256 } from "../ledger/chain.ts";
 import type { PolicySource } from "../policy/data.ts";
-import { withHome } from "./home.ts";
+import { withHome } from "./with-home.ts";
 
 const MAX_BYTES = 16 << 20;
 

@@ -66,6 +66,15 @@ export interface AdmitOptions {
   conversation?: string | undefined;
   /** Set by a door that will not `report` the outcome. The text names the call to a later `conclude`. */
   unreported?: string | undefined;
+  /** An `ask` that this gate's sidecar has just given for the call, which then starts with the wait. */
+  ruling?: Ruling | undefined;
+}
+
+/** A sidecar's answer to a call. */
+export interface Ruling {
+  admission: Admission;
+  /** The longest that the policy lets the call wait for a person, in milliseconds. */
+  wait: number;
 }
 
 /** What `admitObserved` adds for the gate underneath it. */

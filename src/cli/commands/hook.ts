@@ -1,20 +1,15 @@
-import { resolve } from "node:path";
 import { DURATION_HINT, parseDuration } from "../../base/duration.ts";
-import { GatelatchError, messageOf } from "../../base/errors.ts";
+import { GatelatchError } from "../../base/errors.ts";
 import { HOOK_HOSTS, type HookHost, isHookHost } from "../../base/hosts.ts";
 import type { JsonObject } from "../../base/json/value.ts";
 import { Exchange } from "../../doors/hooks/exchange.ts";
 import { DIALECTS } from "../../doors/hooks/hosts/index.ts";
-import { judge } from "../../doors/hooks/judge.ts";
 import { type Conversation, conversationOf, detectHost, isPostEvent } from "../../doors/hooks/payload.ts";
-import { maskText } from "../../engine/secrets/mask.ts";
-import { abridgeText } from "../../gate/abridge.ts";
-import { explain } from "../../gate/explain.ts";
-import { realFolder } from "../../gate/project.ts";
-import { sha256 } from "../../ledger/chain.ts";
-import { chooseGate } from "../gate-flags.ts";
-import { projectFolder } from "../places.ts";
-import { withGate } from "../with-gate.ts";
+import { chosenSidecar } from "../../gate/remote/address.ts";
+import { takeShortcut } from "../../gate/remote/shortcut.ts";
+import { chooseGate, gateFlags } from "../gate-flags.ts";
+
+// All that this file imports is loaded for every tool call, and it is all that a call needs if a sidecar judges it.
 
 const OPTIONS = ["policy", "project", "timeout", "gate", "token-file"] as const;
 const POST = "--post";
@@ -23,7 +18,7 @@ const POST = "--post";
 export async function hook(words: string[]): Promise<never> {
   const declared = words.find(isHookHost) ?? "claude";
   const isPost = words.includes(POST);
-  const exchange = new Exchange(DIALECTS[declared], (error) => abridgeText(maskText(messageOf(error))), isPost);
+  const exchange = new Exchange(DIALECTS[declared], isPost);
   try {
     // Bad usage is told only once the input has shown in which host's form to tell it.
     const options = readOptions(words.filter((word) => word !== POST));
@@ -37,47 +32,33 @@ export async function hook(words: string[]): Promise<never> {
       throw badUsage(`\`${POST}\` belongs only on the event that comes after a tool.`);
     }
 
-    const { policy, project, gate, "token-file": tokenFile } = options;
+    const { gate, "token-file": tokenFile } = options;
     chooseGate(
       { gate, tokenFile },
       (["policy", "project"] as const).find((name) => options[name] !== undefined),
     );
     const conversation = await wholeConversation(payload, host);
-    const session = await sessionOf(host, conversation);
-    // Claude Code runs a hook wherever the agent has gone, and the agent could leave a policy of its own there.
-    const fixed = (path: string) => resolve(DIALECTS[host].project?.() ?? "", path);
-    const projects = project === undefined ? conversation.projects.map(realFolder) : [projectFolder(fixed(project))];
-    const firing = {
-      host,
-      payload,
-      projects,
-      declared,
-      authority: policy ?? gate ?? "",
-      conversation: session,
-      isPost,
-    };
-    const answer = await withGate(
-      {
-        policy: fixed(policy ?? ""),
-        projects,
-        hosting: { host, conversation: true, session },
-        defaultRun: (path) => `${host}/${nameOf(conversation, path)}`,
-      },
-      async (runGate) => {
-        if (isPost) {
-          const masked = await (await import("../../doors/hooks/aftermath.ts")).afterTool(runGate, firing);
-          return () => (masked ? exchange.replace(masked) : exchange.pass());
-        }
-        const decision = await judge(runGate, firing, exchange.patience);
-        const verdict = () => (decision.verdict === "allow" ? exchange.pass() : exchange.block(explain(decision)));
-        exchange.prepare(verdict);
-        return verdict;
-      },
-    );
-    return await answer();
+    const sidecar = chosenSidecar(gateFlags);
+    const { id } = conversation;
+    const ruling =
+      sidecar && !isPost && id !== undefined
+        ? await takeShortcut(sidecar, { host, declared, conversation: id, payload })
+        : undefined;
+    if (ruling && ruling.admission.decision.verdict !== "ask") return exchange.answer(ruling.admission.decision);
+    const { answerByGate } = await loadGate(exchange);
+    return await answerByGate(exchange, { host, declared, payload, isPost, conversation, options, sidecar, ruling });
   } catch (error) {
-    return exchange.fail(error);
+    return loadGate(exchange).then(
+      () => exchange.fail(error),
+      (fault) => exchange.fail(fault),
+    );
   }
+}
+
+async function loadGate(exchange: Exchange) {
+  const part = await import("./hook-gate.ts");
+  exchange.describe = part.describeError;
+  return part;
 }
 
 /** A sub-agent's calls count as those of the conversation that started it. */
@@ -86,18 +67,6 @@ async function wholeConversation(payload: JsonObject, host: HookHost): Promise<C
   if (own.id === undefined || own.parent === undefined) return own;
   const { conversationBehind } = await import("../../doors/hooks/subagents.ts");
   return { ...own, id: conversationBehind(own.id, own.parent, payload) };
-}
-
-/** Where a host names no conversation, its process stands for one, so that labels do not last for ever. */
-async function sessionOf(host: HookHost, { id, projects }: Conversation): Promise<string> {
-  const name = id ?? [projects, await (await import("../../gate/process.ts")).hostProcess()];
-  return sha256(JSON.stringify([host, name])).slice(0, 32);
-}
-
-/** A conversation that hooks put under two policies is two runs, since a run has one. */
-function nameOf({ id, projects }: Conversation, policy: string): string {
-  const start = id?.replace(/[^A-Za-z\d]/g, "").slice(0, 8) || "chat";
-  return `${start}-${sha256(JSON.stringify([id ?? projects, policy])).slice(0, 8)}`;
 }
 
 const badUsage = (problem: string) => new GatelatchError("bad_usage", `The hook's command line is wrong. ${problem}`);

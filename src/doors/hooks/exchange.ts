@@ -1,9 +1,11 @@
 import { writeSync } from "node:fs";
+import type { Decision } from "../../base/decision.ts";
 import { formatDuration, LONGEST_TIMER } from "../../base/duration.ts";
 import { GatelatchError } from "../../base/errors.ts";
 import { JsonError, parseJson } from "../../base/json/parse.ts";
 import { isJsonObject, type JsonObject } from "../../base/json/value.ts";
 import { writeJson } from "../../base/json/write.ts";
+import { explain } from "../../gate/explain.ts";
 import type { Dialect } from "./dialect.ts";
 import { readInput } from "./input.ts";
 
@@ -18,20 +20,20 @@ const sinceStart = () => process.uptime() * 1000;
  * moment that this is made, every way of ending but `pass` blocks the call.
  */
 export class Exchange {
+  /** Words an error for the model, with no secret in it. The code that masks one takes this place once it is loaded. */
+  describe = describeBlindly;
   private dialect: Dialect;
   private limit: number;
   private timer: NodeJS.Timeout | undefined;
   private answered = false;
   private verdict: (() => never) | undefined;
-  private readonly describe: (error: unknown) => string;
   private readonly isPost: boolean;
 
-  /** `describe` words an error for the model, with no secret in it. After the tool, only its result can be blocked. */
-  constructor(dialect: Dialect, describe: (error: unknown) => string, isPost: boolean) {
+  /** After the tool, only its result can be blocked. */
+  constructor(dialect: Dialect, isPost: boolean) {
     this.isPost = isPost;
     this.dialect = dialect;
     this.limit = dialect.timeout;
-    this.describe = describe;
     process.prependListener("uncaughtException", (error) => this.fail(error));
     process.on("exit", () => this.answered || this.fail(failure("It ended without an answer.")));
     for (const signal of SIGNALS) process.on(signal, () => this.fail(failure(`It was stopped by ${signal}.`)));
@@ -68,6 +70,10 @@ export class Exchange {
   /** Gives the answer to send if time runs out while the gate is closing, as a slow notification can make it. */
   prepare(verdict: () => never): void {
     this.verdict = verdict;
+  }
+
+  answer(decision: Decision): never {
+    return decision.verdict === "allow" ? this.pass() : this.block(explain(decision));
   }
 
   pass(): never {
@@ -115,4 +121,11 @@ export class Exchange {
 
 function failure(message: string): GatelatchError {
   return new GatelatchError("refused", message);
+}
+
+/** Any message but this file's own could hold a secret. */
+function describeBlindly(error: unknown): string {
+  if (error instanceof GatelatchError) return error.message;
+  const { code, name } = Object(error) as NodeJS.ErrnoException;
+  return `It could not start (${code ?? name}). Install it again.`;
 }

@@ -4,25 +4,29 @@ import { JsonError } from "../../base/json/parse.ts";
 import type { JsonObject } from "../../base/json/value.ts";
 import { CallError } from "../../base/to-call.ts";
 import { argsDigest } from "../../gate/judged-call.ts";
-import type { RunGate } from "../../gate/run-gate.ts";
+import type { AdmitOptions, Ruling, RunGate } from "../../gate/run-gate.ts";
 import { DIALECTS } from "./hosts/index.ts";
-import { eventOf, type Firing, hostCallOf, uniqueCallId } from "./payload.ts";
+import { eventOf, type Firing, hostCallOf, isServerTool, uniqueCallId } from "./payload.ts";
 import { unknown } from "./tools.ts";
 
-/** Throws a `CallError` or a `JsonError`. */
-export async function callOf(firing: Firing): Promise<{ call: Call; judgedElsewhere?: boolean; proxies?: string[] }> {
-  const { host, payload } = firing;
-  const sent = hostCallOf(payload, host, firing.isPost);
+/** The call, unless its tool is an MCP server's. It reads nothing but the input. Throws as `callOf` does. */
+export function hostsOwnCall({ host, payload, isPost }: Pick<Firing, "host" | "payload" | "isPost">): Call | undefined {
+  const sent = hostCallOf(payload, host, isPost);
   const tools = DIALECTS[host].tools();
   // A server may give its tool any name, and Cursor passes that on bare.
   const isOwn = !payload.mcp_context && eventOf(payload) !== "beforeMCPExecution" && Object.hasOwn(tools, sent.name);
   const known = isOwn ? tools[sent.name]?.(sent) : undefined;
-  if (known) return { call: payload.tool_target_is_remote ? { ...known, context: { remote: true } } : known };
+  if (known) return payload.tool_target_is_remote ? { ...known, context: { remote: true } } : known;
+  return isServerTool(sent.name, payload, host) ? undefined : unknown(host, sent);
+}
 
+/** Throws a `CallError` or a `JsonError`. */
+export async function callOf(firing: Firing): Promise<{ call: Call; judgedElsewhere?: boolean; proxies?: string[] }> {
+  const own = hostsOwnCall(firing);
+  if (own) return { call: own };
+  const sent = hostCallOf(firing.payload, firing.host, firing.isPost);
   const { serverToolOf } = await import("./servers.ts");
-  const found = await serverToolOf(sent.name, firing);
-  if (!found) return { call: unknown(host, sent) };
-  const { server, tool, judgedElsewhere, proxies } = found;
+  const { server, tool, judgedElsewhere, proxies } = await serverToolOf(sent.name, firing);
   // A server resolves relative paths in a folder of its own, so the agent's is left out.
   const call =
     server === undefined ? unknown("mcp", { ...sent, name: tool, cwd: undefined }) : { server, tool, args: sent.input };
@@ -34,9 +38,18 @@ export function callName({ server, tool, args }: Call, { tool_use_id: id }: Json
   return argsDigest({ id: id ?? null, server: server ?? null, tool, args });
 }
 
+/** What a hook tells the gate along with its call. */
+export function circumstancesOf(
+  call: Call,
+  { payload, declared, conversation }: Pick<Firing, "payload" | "declared" | "conversation">,
+): Pick<AdmitOptions, "echo" | "conversation" | "unreported"> {
+  const echo = { witness: `${eventOf(payload)} ${declared}`, call: uniqueCallId(payload)?.slice(0, 200) };
+  return { echo, conversation, unreported: callName(call, payload) };
+}
+
 /** `wait` is the longest that the call may wait for a person, in milliseconds. */
-export async function judge(gate: RunGate, firing: Firing, wait: number): Promise<Decision> {
-  const { payload, declared, conversation } = firing;
+export async function judge(gate: RunGate, firing: Firing, wait: number, ruling?: Ruling): Promise<Decision> {
+  const { payload, conversation } = firing;
   let read: Awaited<ReturnType<typeof callOf>>;
   try {
     read = await callOf(firing);
@@ -50,8 +63,7 @@ export async function judge(gate: RunGate, firing: Firing, wait: number): Promis
   const handover = proxies.length > 0 ? { conversation, to: proxies, args: argsDigest(call.args) } : undefined;
   const isFree = (judgedElsewhere || handover) && (await gate.isFree(call.server, call.tool, handover));
   if (judgedElsewhere && isFree) return decide([]);
-  const echo = { witness: `${eventOf(payload)} ${declared}`, call: uniqueCallId(payload)?.slice(0, 200) };
   // Hooks that a host starts together get here some way apart, and their refusals must still count once.
   const arrival = { at: Date.now() - process.uptime() * 1000 };
-  return (await gate.admit(call, { wait, arrival, echo, conversation, unreported: callName(call, payload) })).decision;
+  return (await gate.admit(call, { wait, arrival, ruling, ...circumstancesOf(call, firing) })).decision;
 }

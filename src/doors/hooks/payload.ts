@@ -89,6 +89,20 @@ export function hostCallOf(payload: JsonObject, host: HookHost, isPost = false):
   return { name, input: Object.fromEntries(sent.filter(([key]) => key !== DIALECTS[host].ownArgument)), cwd };
 }
 
+/** What Gemini CLI and Cursor say of the server that a call is for. */
+export function serverContext(payload: JsonObject): JsonObject | undefined {
+  if (eventOf(payload) === "beforeMCPExecution") return payload;
+  return isJsonObject(payload.mcp_context) ? payload.mcp_context : undefined;
+}
+
+/** Whether a name that is not one of the host's own tools is that of an MCP server's. */
+export function isServerTool(name: string, payload: JsonObject, host: HookHost): boolean {
+  if (host === "cursor") return eventOf(payload) === "beforeMCPExecution" || name.startsWith("MCP:");
+  if (serverContext(payload)) return true;
+  const { mcp } = DIALECTS[host];
+  return mcp !== undefined && name.startsWith(mcp.prefix) && name.includes(mcp.separator, mcp.prefix.length + 1);
+}
+
 /** Cursor and Copilot may send the arguments as JSON text, and Copilot sends a patch bare. */
 function inputOf(given: Json | undefined): JsonObject {
   if (typeof given === "string" && given.trimStart().startsWith("*** Begin Patch")) return { input: given };

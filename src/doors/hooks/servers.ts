@@ -4,7 +4,7 @@ import { hostProcess } from "../../gate/process.ts";
 import type { Dialect } from "./dialect.ts";
 import { type ConfiguredServers, configuredServers, isCursorMcpHook, wordsOf } from "./host-config.ts";
 import { DIALECTS } from "./hosts/index.ts";
-import { eventOf, type Firing } from "./payload.ts";
+import { eventOf, type Firing, serverContext } from "./payload.ts";
 import { liveProxies } from "./presence.ts";
 
 export interface ServerTool {
@@ -18,20 +18,14 @@ export interface ServerTool {
 
 type Reading = Pick<ServerTool, "server" | "tool">;
 
-/** The server and tool behind a host's name for an MCP tool, or undefined if it is not one. */
-export async function serverToolOf(name: string, firing: Firing): Promise<ServerTool | undefined> {
+/** The server and tool behind a host's name for an MCP tool. */
+export async function serverToolOf(name: string, firing: Firing): Promise<ServerTool> {
   const { host, payload, projects, authority } = firing;
   const { mcp } = DIALECTS[host];
-  const isCursorEvent = eventOf(payload) === "beforeMCPExecution";
-  if (host === "cursor" && !isCursorEvent) {
-    if (!name.startsWith("MCP:")) return undefined;
+  if (host === "cursor" && eventOf(payload) !== "beforeMCPExecution") {
     return { server: undefined, tool: name.slice(4), judgedElsewhere: await isCursorMcpHook(authority, projects) };
   }
-  const context = isCursorEvent ? payload : isJsonObject(payload.mcp_context) ? payload.mcp_context : undefined;
-  if (!context && !(mcp && name.startsWith(mcp.prefix) && name.includes(mcp.separator, mcp.prefix.length + 1))) {
-    return undefined;
-  }
-
+  const context = serverContext(payload);
   const configured = await configuredServers(host, projects);
   const proxies = await liveProxies(host);
   // Gemini CLI and Cursor say how the server that they are connected to was started.

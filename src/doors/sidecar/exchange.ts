@@ -57,13 +57,16 @@ export function openExchange(setting: Setting, visit: Visit, caller: Caller): Ex
       const hasRoom = place?.moveTo(route.produces === "text/event-stream" ? "streams" : "holds") ?? true;
       return hasRoom ? endOf(response, stopping) : AbortSignal.abort();
     },
-    async traced(call, admit) {
+    async traced(call, admit, target) {
       isTiming = true;
       span = monitor.tracer && beginSpan(call);
       const answer = await admit();
       if ("needs" in answer) return answer;
       stopTiming();
-      span?.end(desk.openGate(caller, exchange.input as Target)?.run, { decision: answer, seq: answer.seq });
+      span?.end(desk.openGate(caller, target ?? (exchange.input as Target))?.run, {
+        decision: answer,
+        seq: answer.seq,
+      });
       return answer;
     },
   };

@@ -4,7 +4,7 @@ import type { Call } from "../../base/call.ts";
 import type { Role } from "../../base/token.ts";
 import type { Arrival } from "../../gate/run-gate.ts";
 import type { DiskWanted, ServedDecision } from "../../gate/served/admit.ts";
-import type { Caller, Desk } from "../../gate/served/desk.ts";
+import type { Caller, Desk, Target } from "../../gate/served/desk.ts";
 
 export const BODY_LIMIT = 1 << 20;
 /** A whole MCP message, with room for what the gate adds to it. */
@@ -25,8 +25,12 @@ export interface Exchange<Input> {
   ended(): AbortSignal;
   /** Whether the sidecar is stopping, so that a wait which it has ended may go on at another. */
   isLeaving(): boolean;
-  /** Times an admission, and gives it a span if tracing is on. */
-  traced(call: Call, admit: () => Promise<ServedDecision | DiskWanted>): Promise<ServedDecision | DiskWanted>;
+  /** Times an admission, and gives it a span if tracing is on. The default `target` is the one in the input. */
+  traced(
+    call: Call,
+    admit: () => Promise<ServedDecision | DiskWanted>,
+    target?: Target,
+  ): Promise<ServedDecision | DiskWanted>;
 }
 
 interface Description {

@@ -4,6 +4,7 @@ import { type Route, route } from "./route.ts";
 import { callRoutes } from "./routes/calls.ts";
 import { connectionRoutes } from "./routes/connections.ts";
 import { credentialRoutes } from "./routes/credentials.ts";
+import { hookRoutes } from "./routes/hooks.ts";
 import { outcomeRoutes } from "./routes/outcomes.ts";
 import { pinRoutes } from "./routes/pins.ts";
 import { recordRoutes } from "./routes/records.ts";
@@ -25,6 +26,7 @@ export function apiRoutes(more: readonly Route[] = []): Route[] {
       handle: async () => ({ ok: true }),
     },
     ...callRoutes(),
+    ...hookRoutes(),
     ...toolRoutes(),
     ...outcomeRoutes(),
     ...connectionRoutes(),

@@ -1,5 +1,5 @@
 import type { CommandData, NotifyData } from "../../policy/notify.ts";
-import { withHome } from "../home.ts";
+import { withHome } from "../with-home.ts";
 import { desktopChannel } from "./desktop.ts";
 import { type Channel, payloadOf } from "./notice.ts";
 import { runProgram } from "./program.ts";

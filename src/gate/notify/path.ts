@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import { withHome } from "../home.ts";
+import { withHome } from "../with-home.ts";
 
 /** As in `paths`, either slash separates names. */
 export function pathFrom(folder: string, text: string): string {

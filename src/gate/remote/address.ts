@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { badUsage } from "../../base/errors.ts";
 import { TOKEN } from "../../base/token.ts";
-import { withHome } from "../home.ts";
+import { withHome } from "../with-home.ts";
 
 export interface SidecarOptions {
   /** `http://127.0.0.1:PORT`, `https://HOST:PORT` or `unix:PATH`. The default is `$GATELATCH_URL`. */

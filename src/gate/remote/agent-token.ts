@@ -1,6 +1,7 @@
 import { GatelatchError } from "../../base/errors.ts";
 import { chosenSidecar, type SidecarAddress } from "./address.ts";
-import { Link, Rebuff } from "./link.ts";
+import { Link } from "./link.ts";
+import { Rebuff } from "./replies.ts";
 
 /** What tells a supervised agent where the sidecar is, and which token is its own. */
 export async function agentEnvironment(

@@ -10,8 +10,8 @@ import {
 } from "../../base/decision.ts";
 import { messageOf } from "../../base/errors.ts";
 import { isJsonObject, type Json, type JsonObject } from "../../base/json/value.ts";
-import type { Handling, Sighting } from "../run-gate.ts";
-import { Rebuff } from "./link.ts";
+import type { Admission, Handling, Ruling, Sighting } from "../run-gate.ts";
+import { Rebuff } from "./replies.ts";
 
 /** The decision in an answer, if it is a whole one. */
 export function decisionIn(answer: Json | undefined): Decision | undefined {
@@ -33,6 +33,17 @@ function isViolation(value: unknown): value is Violation {
   if (!isJsonObject(value)) return false;
   const { code, field, message, rule } = value;
   return [code, field, message, rule].every((part) => typeof part === "string") && Object.hasOwn(CODES, code as string);
+}
+
+/** An `allow` is none without its place in the records. */
+export function rulingIn(decision: Decision, answer: JsonObject): Ruling | undefined {
+  const admission: Admission = { decision, seq: typeof answer.seq === "number" ? answer.seq : undefined };
+  if (decision.verdict === "allow") {
+    if (admission.seq === undefined) return undefined;
+    admission.handling = handlingIn(answer.handling);
+    if (answer.awaited === true) admission.awaited = true;
+  }
+  return { admission, wait: Number(answer.wait) || 0 };
 }
 
 export function handlingIn(answer: Json | undefined): Handling | undefined {

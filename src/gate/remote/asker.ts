@@ -6,7 +6,7 @@ import { isJsonObject, type JsonObject } from "../../base/json/value.ts";
 import type { DiskFacts, DiskNeeds } from "../../engine/paths/facts.ts";
 import { beginHold, type HoldTerms } from "../begin-hold.ts";
 import type { Admission, ObservedOptions } from "../run-gate.ts";
-import { decisionIn, handlingIn, undecided } from "./answers.ts";
+import { decisionIn, rulingIn, undecided } from "./answers.ts";
 import { type Link, type Sending, segment } from "./link.ts";
 
 /** One round asks for all the facts. Another is needed only if the policy is edited meanwhile. */
@@ -42,8 +42,8 @@ export class Asker {
     try {
       await this.line.ready(options);
       let hold: HoldTerms | undefined;
-      for (;;) {
-        const { admission, wait } = await this.askOnce(call, options, burst);
+      for (let { ruling } = options; ; ruling = undefined) {
+        const { admission, wait } = ruling ?? (await this.askOnce(call, options, burst));
         const { decision } = admission;
         if (decision.request === undefined) return admission;
         hold ??= beginHold(decision, wait, options, this.line.closing);
@@ -65,13 +65,9 @@ export class Asker {
     const circumstances = { continuation, echo, listed, observation, conversation, unreported, burst };
     const body = { ...onTheWire(call), ...circumstances, connection };
     const { decision, answer } = await this.decide("/v1/admit", { ...body, upstream: this.line.upstream }, traceparent);
-    const admission: Admission = { decision, seq: typeof answer.seq === "number" ? answer.seq : undefined };
-    if (decision.verdict === "allow") {
-      if (admission.seq === undefined) throw this.line.link.nonsense();
-      admission.handling = handlingIn(answer.handling);
-      if (answer.awaited === true) admission.awaited = true;
-    }
-    return { admission, wait: Number(answer.wait) || 0 };
+    const ruling = rulingIn(decision, answer);
+    if (!ruling) throw this.line.link.nonsense();
+    return ruling;
   }
 
   check(call: Call): Promise<Decision> {

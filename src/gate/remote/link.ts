@@ -1,13 +1,11 @@
 import type { Agent, ClientRequest, IncomingMessage, RequestOptions } from "node:http";
 import { LONGEST_TIMER } from "../../base/duration.ts";
-import { GatelatchError } from "../../base/errors.ts";
-import { parseWrittenJson } from "../../base/json/parse.ts";
-import { isJsonObject, type JsonObject } from "../../base/json/value.ts";
+import type { GatelatchError } from "../../base/errors.ts";
+import type { JsonObject } from "../../base/json/value.ts";
 import { writeJson } from "../../base/json/write.ts";
 import type { SidecarAddress } from "./address.ts";
+import { nonsense, PATIENCE, readReply, TOO_LATE, unavailable } from "./replies.ts";
 
-/** How long an answer may take. The sidecar itself gives DNS five seconds. */
-export const PATIENCE = 6000;
 /** A large call gets one more millisecond for each of this many characters. */
 const SLOWEST_READING = 2000;
 const MAX_ANSWER = 256 << 20;
@@ -22,16 +20,6 @@ export interface Sending {
   slack?: number | undefined;
   signal?: AbortSignal | undefined;
   traceparent?: string | undefined;
-}
-
-/** The sidecar understood a request and turned it away. */
-export class Rebuff extends GatelatchError {
-  readonly status: number;
-
-  constructor(status: number, message: string) {
-    super(status === 400 ? "bad_usage" : status === 404 ? "not_found" : "refused", message);
-    this.status = status;
-  }
 }
 
 /** JSON over HTTP to one sidecar. Nothing is sent twice, and whatever is not its answer is `store_unavailable`. */
@@ -64,7 +52,7 @@ export class Link {
     return new Promise((resolve, reject) => {
       const request = this.start("GET", withQuery(path, query), { agent: false, signal, timeout: PATIENCE });
       request.on("timeout", () => request.destroy(new Error("it has gone quiet")));
-      request.on("error", (error) => reject(this.unavailable(causeOf(error))));
+      request.on("error", (error) => reject(unavailable(this.address, causeOf(error))));
       request.on("response", (response) => {
         const isStream = response.statusCode === 200 && response.headers["content-type"] === "text/event-stream";
         if (!isStream) return void this.read(response).then(() => reject(this.nonsense()), reject);
@@ -80,14 +68,7 @@ export class Link {
   }
 
   nonsense(): GatelatchError {
-    return this.unavailable("what answered is not a Gatelatch sidecar");
-  }
-
-  private unavailable(why: string): GatelatchError {
-    const { socket, url } = this.address;
-    const place = socket === undefined ? url.origin : `unix:${socket}`;
-    const advice = "Nothing is allowed until `gatelatch serve` answers there.";
-    return new GatelatchError("store_unavailable", `The gate at ${place} cannot be asked: ${why}. ${advice}`);
+    return nonsense(this.address);
   }
 
   private start(method: string, path: string, options: RequestOptions): ClientRequest {
@@ -119,34 +100,23 @@ export class Link {
         // Time in the queue behind a burst of calls does not count, as long as those are being answered.
         const since = performance.now() - PATIENCE / 2;
         if (this.lastAnswer > since && sentAt > since) return void timer.refresh();
-        reject(this.unavailable("it did not answer in time"));
+        reject(unavailable(this.address, TOO_LATE));
         request.destroy();
       }, patience);
       request.on("socket", () => {
         sentAt = performance.now();
       });
       request.on("close", () => clearTimeout(timer));
-      request.on("error", (error) => reject(this.unavailable(causeOf(error))));
+      request.on("error", (error) => reject(unavailable(this.address, causeOf(error))));
       request.on("response", (response) => this.read(response).then(resolve, reject));
       request.end(body);
     });
   }
 
   private async read(response: IncomingMessage): Promise<JsonObject> {
-    const answer = await bodyOf(response)
-      .then(parseWrittenJson)
-      .catch(() => undefined);
-    if (!isJsonObject(answer)) throw this.nonsense();
+    const text = await bodyOf(response).catch(() => Promise.reject(this.nonsense()));
     this.lastAnswer = performance.now();
-    const { statusCode: status = 0 } = response;
-    // A 428 asks for facts. Nothing else in it is heeded.
-    if (status === 200) return answer;
-    if (status === 428) return { wanted: answer };
-    const message = isJsonObject(answer.error) && typeof answer.error.code === "string" && answer.error.message;
-    if (typeof message !== "string") throw this.nonsense();
-    throw status >= 400 && status < 500
-      ? new Rebuff(status, message)
-      : new GatelatchError("store_unavailable", message);
+    return readReply(this.address, response.statusCode ?? 0, text);
   }
 }
 

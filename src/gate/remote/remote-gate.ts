@@ -21,7 +21,8 @@ import type { SidecarAddress } from "./address.ts";
 import { decisionIn, sightingIn, undecided } from "./answers.ts";
 import { Asker } from "./asker.ts";
 import { Handlings } from "./handlings.ts";
-import { Link, Rebuff, segment } from "./link.ts";
+import { Link, segment } from "./link.ts";
+import { Rebuff } from "./replies.ts";
 import { flushAwaited, Reporter } from "./reporter.ts";
 import { RunWatch } from "./run-watch.ts";
 

@@ -1,5 +1,5 @@
 import type { Report } from "../served/receipts.ts";
-import { Rebuff } from "./link.ts";
+import { Rebuff } from "./replies.ts";
 
 const DELAY = 25;
 const RETRY = 500;

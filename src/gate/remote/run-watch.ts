@@ -4,7 +4,8 @@ import { createParser } from "eventsource-parser";
 import { LONGEST_TIMER } from "../../base/duration.ts";
 import { isJsonObject, type Json } from "../../base/json/value.ts";
 import { decisionIn, isShutOut, undecided } from "./answers.ts";
-import { type Link, PATIENCE } from "./link.ts";
+import type { Link } from "./link.ts";
+import { PATIENCE } from "./replies.ts";
 
 const RECONNECT = 100;
 /** The sidecar says something every 15 seconds. */

@@ -7,10 +7,10 @@ import type { Policy } from "../../policy/policy.ts";
 import { type LoadSource, readPolicy } from "../../policy/read.ts";
 import type { Gatekeeper } from "../gatekeeper.ts";
 import { thisDisk } from "../history/examine.ts";
-import { withHome } from "../home.ts";
 import { readLog } from "../log.ts";
 import { PolicyFiles } from "../policy-files.ts";
 import { projectAt } from "../project.ts";
+import { withHome } from "../with-home.ts";
 import { Groups } from "./groups.ts";
 import { Replay } from "./replay.ts";
 

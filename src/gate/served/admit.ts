@@ -5,6 +5,7 @@ import type { DiskFacts, DiskNeeds } from "../../engine/paths/facts.ts";
 import type { Settlement } from "../../ledger/admission.ts";
 import { sha256 } from "../../ledger/chain.ts";
 import { AS_LAST_TOLD } from "../../ledger/pins.ts";
+import { gatherDisk, type OwnPlaces } from "../disk.ts";
 import { dryRun } from "../dry-run.ts";
 import type { LocalAdmitOptions } from "../local-gate.ts";
 import type { Admission } from "../run-gate.ts";
@@ -33,6 +34,8 @@ export interface Visit extends Omit<LocalAdmitOptions, "signal" | "listed" | "ob
   listed?: string | null | false | undefined;
   /** The caller's answers to `DiskWanted`. With none at all, this machine's disk is read. */
   disk?: Record<string, DiskFacts> | undefined;
+  /** For a caller that shares this process's viewpoint: what it would guard if it read the disk itself. */
+  own?: Omit<OwnPlaces, "stateFolder"> | undefined;
   /** False once the caller has gone. */
   isPresent(): boolean;
 }
@@ -59,16 +62,17 @@ export async function admitFor(
   caller: Caller,
   target: Target,
   call: Call,
-  { disk: facts, isPresent, wait, listed = AS_LAST_TOLD, ...options }: Visit,
+  { disk: facts, own, isPresent, wait, listed = AS_LAST_TOLD, ...options }: Visit,
 ): Promise<ServedDecision | DiskWanted> {
   const gate = desk.openGate(caller, target) ?? (await desk.gate(caller, target));
   const disk = facts && new CallerDisk(facts);
+  const readOwn = own && ((needs: DiskNeeds) => gatherDisk(needs, { ...own, stateFolder: desk.keeper.home }));
   const admission = await gate.admit(call, {
     ...options,
     // The caller's facts would be stale after a hold, so it waits apart and then sends the call again.
     wait: disk ? 0 : wait,
     listed: listed === false ? undefined : listed,
-    readDisk: disk?.read ?? desk.readDisk,
+    readDisk: disk?.read ?? readOwn ?? desk.readDisk,
     isWanted: () => !disk?.needs && isPresent(),
   });
   if (disk?.needs) return { needs: disk.needs, stateFolder: desk.keeper.home };

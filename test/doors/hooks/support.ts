@@ -1,5 +1,7 @@
-import { mkdirSync, writeFileSync } from "node:fs";
-import { dirname } from "node:path";
+import { randomUUID } from "node:crypto";
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { createSidecar } from "../../support/sidecar.ts";
 import { createSite } from "../../support/site.ts";
 
 export const AGENT_POLICY = {
@@ -54,15 +56,27 @@ export function put(path, content) {
 /** A site whose `hook` resolves to the process's result, with `said`: `pass`, or the codes of the refusal. */
 export function createHookSite(policy = {}) {
   const site = createSite({ ...AGENT_POLICY, ...policy });
+  return withHook(site, ["--policy", site.policy]);
+}
+
+/** Whether a hook here can hand its input to a sidecar. */
+export const hasShortcut = process.platform === "linux" && /^v2[024]\./.test(process.version);
+
+/** The same, through a sidecar that runs beside it. */
+export async function createServedHookSite(policy = {}) {
+  const sidecar = await createSidecar();
+  const { site, url, agent } = sidecar;
+  sidecar.edit({ ...AGENT_POLICY, paths: { write: [site.workspace] }, ...policy });
+  const tokenFile = put(join(site.root, "agent.token"), agent.token);
+  return Object.assign(withHook(site, ["--gate", url, "--token-file", tokenFile]), { sidecar, tokenFile });
+}
+
+function withHook(site, usualFlags) {
   const payload = (tool, input, { host = "claude", id = "first", cwd = site.workspace, more = {} } = {}) =>
     JSON.stringify({ ...ENVELOPES[host](tool, input, id), cwd, ...more });
 
   async function hook(tool, input, options = {}) {
-    const {
-      host = "claude",
-      declared = host === "pascal" ? "copilot" : host,
-      flags = ["--policy", site.policy],
-    } = options;
+    const { host = "claude", declared = host === "pascal" ? "copilot" : host, flags = usualFlags } = options;
     const result = await site.run(["hook", declared, ...flags], {
       input: payload(tool, input, options),
       env: { ...site.env, ...options.env },
@@ -72,7 +86,15 @@ export function createHookSite(policy = {}) {
     return { ...result, said: result.code === 0 ? "pass" : codes || result.stderr };
   }
 
+  /** Also says which parts of the bundle, and which of Node's modules, the hook loaded. */
+  async function traced(tool, input, options = {}) {
+    const LOADED_FILE = join(site.root, randomUUID());
+    const NODE_OPTIONS = `--require ${JSON.stringify(join(import.meta.dirname, "loaded.cjs"))}`;
+    const result = await hook(tool, input, { ...options, env: { ...options.env, LOADED_FILE, NODE_OPTIONS } });
+    return { ...result, ...JSON.parse(readFileSync(LOADED_FILE, "utf8")) };
+  }
+
   const said = async (tool, input, options = {}) => (await hook(tool, input, options)).said;
   const sh = (command, options = {}) => said(SHELLS[options.host ?? "claude"], { command }, options);
-  return Object.assign(site, { home: site.env.HOME, payload, hook, said, sh });
+  return Object.assign(site, { home: site.env.HOME, payload, hook, traced, said, sh });
 }

@@ -36,7 +36,7 @@ describe("every route", () => {
     const pathsOf = (role) => guarded.filter(({ roles }) => roles.includes(role)).map(({ path }) => path.slice(4));
     const common = ["whoami", "watch", "openapi.json"];
     expect(pathsOf("supervisor")).toEqual(["join", "runs/{name}/heartbeat", ...common]);
-    const calls = ["admit", "check", "requests/{id}/wait", "refusals", "tools", "offers", "handling", "mask"];
+    const calls = ["admit", "check", "requests/{id}/wait", "refusals", "hooks", "tools", "offers", "handling", "mask"];
     const history = ["outcomes", "conclusions", "connections", "connections/{id}/close", "standing"];
     expect(pathsOf("workload")).toEqual([...calls, ...history, "join", "runs/{name}/children", ...common]);
   });
@@ -70,6 +70,8 @@ describe("every route", () => {
     await post(agent, "/v1/outcomes", { outcomes: [{ seq, outcome: "ok" }] });
     await post(agent, "/v1/check", { tool: "wipe" });
     await post(agent, "/v1/refusals", { tool: "x", problem: "y" });
+    const event = { host: "claude", declared: "claude", conversation: "chat", payload: {} };
+    await post(agent, "/v1/hooks", { ...event, viewpoint: "", own: { tokenFiles: [], script: "/cli.js" } });
     await post(agent, "/v1/offers", { tools: ["read"] });
     await post(agent, "/v1/standing", { tool: "read" });
     await post(agent, "/v1/handling", { tool: "read" });
