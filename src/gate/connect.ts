@@ -3,9 +3,9 @@ import type { Call } from "../base/call.ts";
 import type { Decision } from "../base/decision.ts";
 import { GatelatchError } from "../base/errors.ts";
 import type { JsonObject } from "../base/json/value.ts";
-import { writeJson } from "../base/json/write.ts";
 import type { PolicyOrigin } from "../ledger/tables.ts";
 import { Gatekeeper } from "./gatekeeper.ts";
+import { originOfObject } from "./given-policy.ts";
 import { currentUser, stateFolder } from "./home.ts";
 import { LocalGate } from "./local-gate.ts";
 import { openLedger } from "./open-ledger.ts";
@@ -72,7 +72,7 @@ function homeOf(given: string | undefined): string {
 }
 
 function originOf({ source, folder }: GivenPolicy): PolicyOrigin {
-  if (typeof source !== "string") return { text: writeJson(source), folder };
+  if (typeof source !== "string") return originOfObject(source, folder);
   if (source.includes("\n")) {
     throw new GatelatchError("policy_invalid", "`policy` is a file's path or an object, and not a policy's text.");
   }

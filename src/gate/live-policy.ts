@@ -5,6 +5,7 @@ import { sha256 } from "../ledger/chain.ts";
 import type { PolicyOrigin } from "../ledger/tables.ts";
 import { compilePolicy } from "../policy/compile.ts";
 import type { Policy } from "../policy/policy.ts";
+import { sourceOf } from "./given-policy.ts";
 import { PolicyCache, type Reading } from "./policy-cache.ts";
 import { PolicyFiles } from "./policy-files.ts";
 import { projectAt } from "./project.ts";
@@ -77,10 +78,7 @@ export class LivePolicy {
     if (recalled) return recalled;
     files.forget();
     const { readPolicy } = await import("../policy/read.ts");
-    const data = await readPolicy(
-      "path" in origin ? files.read(origin.path) : { ...origin, name: "policy" },
-      files.follow,
-    );
+    const data = await readPolicy("path" in origin ? files.read(origin.path) : sourceOf(origin), files.follow);
     const reading = { data, hash: sha256(canonicalJson(data)).slice(0, 16) };
     cache?.keep(files, reading);
     return reading;

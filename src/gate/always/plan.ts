@@ -14,6 +14,7 @@ import { isSettings } from "../../policy/edit/flow.ts";
 import { parseHost } from "../../policy/hosts.ts";
 import type { Policy } from "../../policy/policy.ts";
 import { readPolicy } from "../../policy/read.ts";
+import { sourceOf } from "../given-policy.ts";
 import { type Examined, examine, thisDisk, type World } from "../history/examine.ts";
 import { isOfFlow } from "../history/objections.ts";
 import { isProtocolRead, MASKED } from "../history/past-call.ts";
@@ -122,7 +123,7 @@ async function load(origin: PolicyOrigin, edited?: { path: string; text: string 
   const folder = "path" in origin ? dirname(origin.path) : origin.folder;
   const files = new PolicyFiles(folder);
   const swap = (source: PolicySource) => (edited && source.path === edited.path ? { ...source, ...edited } : source);
-  const top = "path" in origin ? swap(files.read(origin.path)) : { ...origin, name: "policy" };
+  const top = "path" in origin ? swap(files.read(origin.path)) : sourceOf(origin);
   const data = await readPolicy(top, (from, reference) => swap(files.follow(from, reference)));
   const policy = await compilePolicy(data, (origin.projects ?? [folder]).map(projectAt));
   return { policy, digests: files.digests() };
