@@ -4,7 +4,7 @@ import { countSetback } from "./halt.ts";
 import { isGrantable, isOpen, moveRequest } from "./requests.ts";
 import { isDead, lineageOf, obstacleOf, runById } from "./standing.ts";
 import { steadyAt } from "./steady.ts";
-import type { Act, Grant, Request, Run, Tx } from "./tables.ts";
+import type { Act, Grant, Request, Tx } from "./tables.ts";
 
 // What a person can do about a request.
 
@@ -23,7 +23,7 @@ function requestIn(tx: Tx, id: string, states: Request["state"][], now: number):
   return request;
 }
 
-function recordAnswer(tx: Tx, kind: "approve" | "reject" | "revoke", request: Request, act: Act, grant?: Grant): Run {
+function recordAnswer(tx: Tx, kind: "approve" | "reject" | "revoke", request: Request, act: Act, grant?: Grant): void {
   const { id, tool, server, fingerprint } = request;
   const until = grant && new Date(grant.expiresAt).toISOString();
   const content = {
@@ -37,7 +37,7 @@ function recordAnswer(tx: Tx, kind: "approve" | "reject" | "revoke", request: Re
     grant: grant?.id,
     until,
   };
-  return enact(tx, runById(tx, request.run), act.at, content);
+  enact(tx, runById(tx, request.run), act.at, content);
 }
 
 export interface Approval {
@@ -82,9 +82,9 @@ export function reject(tx: Tx, id: string, act: Act): Request {
   // The same call is refused without asking for as long again as the request was open to an answer.
   const expiresAt = act.at + (request.expiresAt - request.createdAt);
   moveRequest(tx, { ...request, expiresAt, steady: steadyAt(act.at) }, "rejected", act);
-  const run = recordAnswer(tx, "reject", request, act);
+  recordAnswer(tx, "reject", request, act);
   const flight = { from: request.createdAt, until: Math.min(act.at, request.heldUntil) };
-  if (request.halts) countSetback(tx, run, request.tool, flight, act.at);
+  if (request.halts) countSetback(tx, request, request.tool, flight, act.at);
   return request;
 }
 

@@ -219,7 +219,8 @@ export function resume(tx: Tx, name: string | undefined, { at, by }: Act): strin
       saveRun(tx, { ...run, lease: { ...run.lease, ...renewal(at) } });
     }
   }
-  const owner = own ? { ...runById(tx, own.id), strikes: [], setbacks: undefined } : gateRow(tx);
+  const cleared = { strikes: [], setbacks: undefined, descendants: undefined };
+  const owner = own ? { ...runById(tx, own.id), ...cleared } : gateRow(tx);
   enact(tx, { ...owner, paused: undefined }, at, { kind: "resume", by });
   const obstacle = own && obstacleOf(tx, lineageOf(tx, own.id), at);
   return obstacle && obstacleFinding(obstacle, own).message;
