@@ -4,6 +4,8 @@ import type { Rolldown } from "tsdown";
 
 const PACKAGE_FOLDER = /^.*[/\\]node_modules[/\\](?:@[^/\\]+[/\\])?[^/\\]+/;
 const NOTICE_FILE = /^(?:licen[cs]e|copying|notice)\b/i;
+/** A small package may have its licence only at the end of its README. */
+const LICENCE_SECTION = /^#+ *licen[cs]e\b[^\n]*\n(.*\bcopyright\b.*)/ims;
 
 const HEADING = "Gatelatch's built files hold code from these libraries, each under its own licence.";
 
@@ -27,8 +29,16 @@ export function notices(): Rolldown.Plugin {
 function noticeOf(folder: string): string {
   const read = (file: string) => readFileSync(join(folder, file), "utf8").trim();
   const { name, version, license, author, repository } = JSON.parse(read("package.json"));
-  const files = readdirSync(folder).filter((file) => NOTICE_FILE.test(file));
+  const files = readdirSync(folder).sort();
+  const textOf = (names: RegExp) =>
+    files
+      .filter((file) => names.test(file))
+      .map(read)
+      .join("\n\n");
   const credit = [author?.name ?? author, repository?.url ?? repository].filter(Boolean).join(", ");
-  const text = files.sort().map(read).join("\n\n") || `The package holds no licence text. It comes from ${credit}`;
+  const text =
+    textOf(NOTICE_FILE) ||
+    LICENCE_SECTION.exec(textOf(/^readme/i))?.[1]?.trim() ||
+    `The package holds no licence text. It comes from ${credit}`;
   return `${name} ${version} (${license})\n\n${text}`;
 }

@@ -18,3 +18,7 @@ test("every bundled library may be passed on with no more than its notice", () =
   const headings = sections.map((text) => text.split("\n")[0]);
   expect(headings.filter((heading) => !/\((?:MIT|ISC|BSD-[23]-Clause|Apache-2\.0)\)$/.test(heading))).toEqual([]);
 });
+
+test("a licence that is only in a README is passed on too", () => {
+  expect(sections.find((text) => text.startsWith("pgpass "))).toMatch(/Copyright .*Permission is hereby granted/s);
+});
