@@ -1,4 +1,5 @@
 import type { Finding } from "../base/decision.ts";
+import { sha256 } from "./chain.ts";
 import { answersAll, forgetRequests } from "./requests.ts";
 import { hasExpired } from "./steady.ts";
 import type { Continuation, Tx, View } from "./tables.ts";
@@ -15,7 +16,8 @@ export function openContinuation(tx: Tx, run: string, seq: number, credit: Credi
   const id = `${run}/${seq}`;
   if (credit.round >= MAX_ROUNDS || tx.get("continuation", id)) return;
   forgetRequests(tx, run, now);
-  tx.put("continuation", id, { ...credit, id, run, seq, token, used: false }, run);
+  // A server may put anything in its state, its own credentials included.
+  tx.put("continuation", id, { ...credit, id, run, seq, token: sha256(token), used: false }, run);
 }
 
 export function findContinuation(
@@ -24,12 +26,13 @@ export function findContinuation(
   retry: { fingerprint: string; token: string; asks: readonly Finding[] },
   now: number,
 ): Continuation | undefined {
+  const digest = sha256(retry.token);
   return view
     .list("continuation", run)
     .filter((continuation) => !hasExpired(continuation, now))
     .find(
       ({ used, fingerprint, token, asks }) =>
-        !used && fingerprint === retry.fingerprint && token === retry.token && answersAll(asks, retry.asks),
+        !used && fingerprint === retry.fingerprint && token === digest && answersAll(asks, retry.asks),
     );
 }
 

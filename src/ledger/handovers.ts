@@ -1,5 +1,6 @@
 import type { Handover } from "../base/conversation.ts";
 import type { Verdict } from "../base/decision.ts";
+import { sha256 } from "./chain.ts";
 import { keepAlive } from "./named-conversations.ts";
 import { type Lineage, topOf } from "./standing.ts";
 import type { Connection, Tx } from "./tables.ts";
@@ -10,7 +11,9 @@ import type { Connection, Tx } from "./tables.ts";
 const MAX_EXPECTED = 32;
 const RECENT = 60_000;
 
-export const namedConversation = (lineage: Lineage, name: string) => `${topOf(lineage).id}/${name}`;
+/** By a digest, since a service may name a conversation by its session's token. */
+export const namedConversation = (lineage: Lineage, name: string) =>
+  `${topOf(lineage).id}/${sha256(name).slice(0, 32)}`;
 export const isNamed = (conversation: string) => /^[^:]*\//.test(conversation);
 
 /** Hosts put `_` for whatever a tool's name may not hold. */

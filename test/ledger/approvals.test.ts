@@ -32,7 +32,7 @@ describe("an approval", () => {
     expect(await operator.pending()).toEqual([]);
   });
 
-  test("covers no other number, secret, tool, server, folder, context or run", async () => {
+  test("covers no other number, secret, tool, server, folder, roots, context or run", async () => {
     const { decide, send, operator, join } = await createGate(TOOLS);
     const args = (id = "9007199254740993", password = "one") => ({ id: parseJson(id), password });
     await operator.approve((await decide("send", args())).request);
@@ -40,11 +40,11 @@ describe("an approval", () => {
       send("send", args("9007199254740992")),
       send("send", args(undefined, "two")),
       send("post", args()),
-      ...[{ server: "b" }, { cwd: "/b" }, { context: 1 }].map((rest) => send("send", args(), rest)),
+      ...[{ server: "b" }, { cwd: "/b" }, { roots: ["/b"] }, { context: 1 }].map((rest) => send("send", args(), rest)),
       (await join("child", { parent: "main" })).send("send", args()),
       (await join("main", { upstream: { identity: "other", named: false } })).send("send", args()),
     ];
-    expect(await Promise.all(others)).toEqual(Array(8).fill("needs_human"));
+    expect(await Promise.all(others)).toEqual(Array(9).fill("needs_human"));
     expect(await send("send", args())).toBe("allow");
   });
 
@@ -100,6 +100,19 @@ describe("an approval", () => {
       counts.push(sync.mock.calls.length);
     }
     expect(counts).toEqual([0, 1, 2, 3, 4]);
+  });
+
+  test("that one of a host's hooks has spent lets each other hook pass that very call once", async () => {
+    const { gate, decide, operator } = await createGate(TOOLS);
+    const seenBy = async (witness, args = {}, call = "first") =>
+      (await gate.admit({ tool: "send", args }, { echo: { witness, call } })).decision.verdict;
+    await operator.approve((await decide("send")).request);
+    expect([await seenBy("a"), await seenBy("a")]).toEqual(["allow", "ask"]);
+    expect([await seenBy("b", { more: 1 }), await seenBy("b", {}, "second")]).toEqual(["ask", "ask"]);
+    await operator.pause("main");
+    expect(await seenBy("b")).toBe("deny");
+    await operator.resume("main");
+    expect([await seenBy("b"), await seenBy("b")]).toEqual(["allow", "ask"]);
   });
 
   test("lets one continuation through, still checked", async () => {

@@ -119,6 +119,46 @@ test("a workload gets no fresh budget by starting a child", async () => {
   expect(await worker.admit("pay", { amount: 6 }, { run })).toContain("budget_exceeded");
 });
 
+test.each([
+  ["refusals", 20, { tool: "wipe", args: {} }],
+  ["rejections", 30, { tool: "write", args: {} }],
+])("a workload that starts a child for each try is halted, after ten times the %s", async (_, limit, call) => {
+  const run = { halt: { denials: 2 } };
+  const { keeper, operator, site, pass } = await createGate({ tools, run });
+  const desk = await Desk.open(keeper, { path: site.policy });
+  const caller = await desk.authenticate((await operator.issueCredential({ role: "workload", run: "agent" })).token);
+  let children = 0;
+  async function send(sent) {
+    pass(1000);
+    const gate = await desk.gate(caller, await desk.child(caller, {}, `try-${children++}`));
+    const { decision } = await gate.admit(sent);
+    if (decision.request) await operator.reject(decision.request);
+    return codesOf(decision).join() || "allow";
+  }
+  const read = { tool: "read", args: {} };
+  for (let n = 1; n < limit; n++) await send(call);
+  expect((await operator.status("agent"))[0].state).toBe("live");
+  await send(call);
+  expect(await send(read)).toBe("paused");
+  await operator.resume("agent");
+  await send(call);
+  expect(await send(read)).toBe("allow");
+  expect((await operator.verify()).faults).toEqual([]);
+});
+
+test("a workload's children are not halted while some of their calls pass", async () => {
+  const pay = { action: "allow", rules: [{ when: "args.amount > 1", action: "deny" }] };
+  const { keeper, operator, site, pass } = await createGate({ tools: { pay }, run: { halt: { denials: 1 } } });
+  const desk = await Desk.open(keeper, { path: site.policy });
+  const caller = await desk.authenticate((await operator.issueCredential({ role: "workload", run: "agent" })).token);
+  for (let n = 1; n <= 20; n++) {
+    pass(1000);
+    const gate = await desk.gate(caller, await desk.child(caller, {}, `customer-${n}`));
+    const { decision } = await gate.admit({ tool: "pay", args: { amount: n % 10 === 0 ? 1 : 2 } });
+    expect(codesOf(decision)).toEqual(n % 10 === 0 ? [] : ["rule_denied"]);
+  }
+});
+
 test("restart gives the new run none of the old one's credentials, used or not", async () => {
   const { agent, issue, operator, site } = await createSidecar({ tools });
   const [unused, supervisor] = [await issue("workload", "agent"), await issue("supervisor", "agent")];
