@@ -4,11 +4,20 @@ import { GatelatchError } from "../base/errors.ts";
 import { visibleLines } from "./output.ts";
 import { createProgram } from "./program.ts";
 
+/** Whichever file met one of these, the fault is the disk's. */
+const DISK_FAULTS = ["ENOSPC", "EDQUOT", "EFBIG", "EROFS", "EIO"];
+
+function describeUnexpected(error: unknown): string {
+  const { code = "", message } = Object(error) as NodeJS.ErrnoException;
+  if (!DISK_FAULTS.includes(code)) return `this is a bug in Gatelatch. ${inspect(error)}`;
+  return `A file cannot be used (${message}). Check that its disk, and the state folder's, is writable and has free space.`;
+}
+
 async function exitCodeOf(error: unknown): Promise<number> {
   if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
   const known = error instanceof GatelatchError;
   const { maskText } = await import("../engine/secrets/mask.ts");
-  const message = known ? error.message : `this is a bug in Gatelatch. ${inspect(error)}`;
+  const message = known ? error.message : describeUnexpected(error);
   console.error(`gatelatch: ${visibleLines(maskText(message))}`);
   if (!known) return 1;
   return error.code === "bad_usage" || error.code === "policy_invalid" ? 2 : 1;

@@ -2,6 +2,7 @@ import type { IncomingMessage, OutgoingHttpHeaders, ServerResponse } from "node:
 import { EventStream } from "../../http/event-stream.ts";
 import { HttpError, sendJson } from "../../http/reply.ts";
 import { asBody } from "../line-body.ts";
+import type { Unread } from "./room.ts";
 
 /** The response to one HTTP request: plain JSON if the reply is all that there is to say, and otherwise a stream. */
 export class Answer {
@@ -10,15 +11,17 @@ export class Answer {
   readonly prefersStream: boolean;
   readonly headers: OutgoingHttpHeaders = {};
   private readonly response: ServerResponse;
+  private readonly unread: Unread;
   private readonly takesJson: boolean;
   private events: EventStream | undefined;
 
-  constructor({ headers }: IncomingMessage, response: ServerResponse) {
+  constructor({ headers }: IncomingMessage, response: ServerResponse, unread: Unread) {
     const accept = (headers.accept ?? "*/*").toLowerCase();
     const json = accept.search(/application\/json|(?:application|\*)\/\*/);
     const stream = accept.indexOf("text/event-stream");
     if (json < 0 && stream < 0) throw new HttpError(406, "Send `Accept: application/json, text/event-stream`.");
     this.response = response;
+    this.unread = unread;
     this.takesJson = json >= 0;
     this.streams = stream >= 0;
     this.prefersStream = this.streams && (json < 0 || stream < json);
@@ -50,15 +53,18 @@ export class Answer {
   }
 
   send(line: Buffer, id?: string): void {
-    if (this.streams && this.connected) this.stream.send(asBody(line), { event: "message", id });
+    if (!this.streams || !this.connected) return;
+    this.stream.send(asBody(line), { event: "message", id });
+    this.unread.note(this.response);
   }
 
   /** A stream that has started has its status already. */
   finish(line: Buffer, { status = 200, id }: { status?: number; id?: string } = {}): void {
     if (!this.connected) return;
-    if (!this.started && (this.takesJson || status !== 200))
+    if (!this.started && (this.takesJson || status !== 200)) {
       sendJson(this.response, status, asBody(line), this.headers);
-    else {
+      this.unread.note(this.response);
+    } else {
       this.send(line, id);
       this.end();
     }

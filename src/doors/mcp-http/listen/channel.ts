@@ -9,6 +9,7 @@ import type { ProxyParts } from "../../mcp/stdio.ts";
 import { type Interruption, ON_KILL, type Origin, type Upstream } from "../../mcp/upstream.ts";
 import type { StopOptions } from "../../process/tree.ts";
 import { Valve } from "../valve.ts";
+import { Unread } from "./room.ts";
 
 export interface ChannelEvents {
   deliver(message: RawMessage, origin: Origin | undefined): void;
@@ -27,6 +28,7 @@ const ON_CLOSE: StopOptions = { patience: 0, grace: 500 };
 
 /** All the channels of one proxy. They share its run, and so its fate. */
 export class Channels {
+  readonly unread = new Unread();
   private readonly options: ChannelOptions;
   private readonly all = new Set<Channel>();
   private closed = false;
@@ -44,7 +46,7 @@ export class Channels {
 
   open(events: ChannelEvents): Channel {
     if (this.closed) throw new HttpError(503, SHUTTING_DOWN);
-    const channel = new Channel(this.options, events);
+    const channel = new Channel(this.options, events, this.unread);
     this.all.add(channel);
     void channel.gone.then(() => this.all.delete(channel));
     return channel;
@@ -67,14 +69,15 @@ export class Channel {
   private beginClosing = (_why: string): void => {};
   private closing = false;
 
-  constructor({ gate, server, connect, stop }: ChannelOptions, events: ChannelEvents) {
+  constructor({ gate, server, connect, stop }: ChannelOptions, events: ChannelEvents, unread: Unread) {
     const origins = new WeakMap<object, Origin | undefined>();
     this.relay = new Relay({
       gate,
       server,
       toServer: (lines) => void (this.closing || this.upstream?.send(lines)),
-      toClient(lines) {
+      toClient: (lines) => {
         for (const bytes of lines) events.deliver(new RawMessage(bytes), origins.get(bytes));
+        if (unread.congestion) void this.upstream?.output.pauseUntil(unread.congestion);
       },
       onHold: warnOfHold,
       onRewrite: (from, to) => void origins.set(to, origins.get(from)),

@@ -15,6 +15,7 @@ import { ERRORS, errorReply } from "../../mcp/replies.ts";
 import { asLine } from "../line-body.ts";
 import { Answer } from "./answer.ts";
 import type { Channels } from "./channel.ts";
+import { type Objection, type Unread, WaitingRoom } from "./room.ts";
 import type { Session } from "./session.ts";
 import { type SessionLimits, Sessions } from "./sessions.ts";
 import { StatelessServer } from "./stateless.ts";
@@ -35,9 +36,12 @@ export class Router {
   private readonly gate: RunGate;
   private readonly sessions: Sessions;
   private readonly stateless: StatelessServer;
+  private readonly waiting = new WaitingRoom();
+  private readonly unread: Unread;
 
   constructor(gate: RunGate, channels: Channels, limits: SessionLimits) {
     this.gate = gate;
+    this.unread = channels.unread;
     this.sessions = new Sessions(channels, limits, () => {
       // Stateless clients never say that they have left, so their conversation lasts as long as the proxy.
       if (!this.stateless.hasServed) gate.reconnect().catch((error) => warn(messageOf(error)));
@@ -48,7 +52,11 @@ export class Router {
   async handle(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const { method, headers, url = "" } = request;
     if (!PATH.test(url)) throw new HttpError(404, `The MCP endpoint is at ${ENDPOINT}.`);
-    if (method === "POST") return this.post(request, new Answer(request, response));
+    if (method === "POST") {
+      return this.waiting.hold((objection) =>
+        this.post(request, new Answer(request, response, this.unread), objection),
+      );
+    }
     if ((method !== "GET" && method !== "DELETE") || headers[SESSION_HEADER] === undefined || namesModern(request))
       throw new HttpError(405, "Send MCP messages by POST. GET and DELETE are for sessions.", { allow: "POST" });
 
@@ -58,17 +66,17 @@ export class Router {
       response.writeHead(200).end();
       return;
     }
-    const answer = new Answer(request, response);
+    const answer = new Answer(request, response, this.unread);
     if (!answer.streams) throw new HttpError(406, "Send `Accept: text/event-stream`.");
     // 204 tells a reader of events not to reconnect.
     if (!session.get(headers["last-event-id"]?.toString() || undefined, answer)) response.writeHead(204).end();
   }
 
-  private async post(request: IncomingMessage, answer: Answer): Promise<void> {
+  private async post(request: IncomingMessage, answer: Answer, objection: Objection): Promise<void> {
     if (mediaType(request) !== "application/json") throw new HttpError(415, "Send `Content-Type: application/json`.");
     if ((request.headers["content-encoding"] ?? "identity") !== "identity")
       throw new HttpError(415, "Send the body without compression.");
-    const message = readClientMessage(asLine(await readBody(request, MAX_CLIENT_MESSAGE))) ?? EMPTY;
+    const message = readClientMessage(asLine(await readBody(request, MAX_CLIENT_MESSAGE, objection))) ?? EMPTY;
     if ("problem" in message) return this.refuse(message, request, answer);
     // A header alone can only get a message refused: the stateless server wants the version in the body too.
     if (claimedVersion(message.params) !== undefined || namesModern(request))

@@ -26,14 +26,21 @@ export function isEventStream(response: IncomingMessage): boolean {
 
 /** Hands on each message in a response, until it ends or breaks. Throws if its status is a failure. */
 export async function readMessages(response: IncomingMessage, reader: Reader): Promise<void> {
+  const { valve } = reader;
+  response.on("data", () => {
+    if (!valve.opened) return;
+    response.pause();
+    void valve.opened.then(() => response.resume());
+  });
   if (isEventStream(response)) return readEvents(response, reader);
+  const status = response.statusCode ?? 0;
   const body = await readBody(response, MAX_SERVER_MESSAGE).catch((error) => {
     response.destroy();
     if (error instanceof HttpError && error.status === 413) throw tooLarge();
+    if (status < 300) throw new RemoteError("The server's reply broke off. The request may have run.");
     return Buffer.alloc(0);
   });
   const message = messageIn(body);
-  const status = response.statusCode ?? 0;
   if (status < 300 && message.isReply) return reader.take(message);
   // Any other body stays unquoted: an error page may repeat the request's headers.
   const reply = typeof message.read(["error", "code"]) === "number" ? message : undefined;
@@ -42,7 +49,7 @@ export async function readMessages(response: IncomingMessage, reader: Reader): P
   throw new RemoteError(`The server answered with HTTP ${status} and no MCP message.${advice}`, status, reply);
 }
 
-async function readEvents(response: IncomingMessage, { take, cursor, valve }: Reader): Promise<void> {
+async function readEvents(response: IncomingMessage, { take, cursor }: Reader): Promise<void> {
   let overlong = false;
   const parser = createParser({
     maxBufferSize: MAX_SERVER_MESSAGE,
@@ -62,10 +69,6 @@ async function readEvents(response: IncomingMessage, { take, cursor, valve }: Re
     if (overlong) return;
     parser.feed(chunk);
     if (overlong) response.destroy();
-    else if (valve.opened) {
-      response.pause();
-      void valve.opened.then(() => response.resume());
-    }
   });
   await new Promise((resolve) => response.on("close", resolve).on("error", resolve));
   if (overlong) throw tooLarge();

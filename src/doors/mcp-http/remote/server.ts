@@ -19,6 +19,10 @@ import { StatelessClient } from "./stateless.ts";
 const FAREWELL = 1000;
 /** Past this many notifications under way, the client is not read. Each holds a connection. */
 const MAX_UNDER_WAY = 1024;
+/** Nor is it read past this many bytes under way. A message is kept until it is answered, in case it must be sent again. */
+const MAX_KEPT = 128 << 20;
+/** About what a message costs beyond its own bytes. */
+const OVERHEAD = 8 << 10;
 
 interface OpenRequest {
   exchange: Exchange;
@@ -38,6 +42,8 @@ export class RemoteServer implements Upstream {
   private readonly open = new Map<IdKey, OpenRequest>();
   private readonly notices = new Set<Promise<void>>();
   private readonly closing = new AbortController();
+  private kept = 0;
+  private onRoom: (() => void) | undefined;
   private markStarted = (): void => {};
   private beginExit = (): void => {};
 
@@ -64,8 +70,7 @@ export class RemoteServer implements Upstream {
     for (const bytes of lines) {
       // The relay forwards only what it could read.
       const message = readClientMessage(bytes) as ClientMessage;
-      if (message.id === undefined) this.notify(message);
-      else this.request(message, message.id);
+      void this.keep(bytes, message.id === undefined ? this.notify(message) : this.request(message, message.id));
     }
     if (this.notices.size > MAX_UNDER_WAY) void this.downstream.input.pauseUntil(Promise.all(this.notices));
   }
@@ -85,7 +90,22 @@ export class RemoteServer implements Upstream {
     return { code: 0, signal: null };
   }
 
-  private request(message: ClientMessage, id: Id): void {
+  private async keep({ length }: Buffer, done: Promise<void>): Promise<void> {
+    this.kept += length + OVERHEAD;
+    if (this.kept > MAX_KEPT && !this.onRoom) {
+      const room = new Promise<void>((resolve) => {
+        this.onRoom = resolve;
+      });
+      void this.downstream.input.pauseUntil(room);
+    }
+    await done;
+    this.kept -= length + OVERHEAD;
+    if (this.kept > MAX_KEPT) return;
+    this.onRoom?.();
+    this.onRoom = undefined;
+  }
+
+  private request(message: ClientMessage, id: Id): Promise<void> {
     const { bytes, params } = message;
     const method = message.method as string;
     const modern = claimedVersion(params) !== undefined;
@@ -104,6 +124,7 @@ export class RemoteServer implements Upstream {
         this.markStarted();
       });
     this.open.set(keyOf(id), { exchange, modern, done: method === "subscriptions/listen" ? undefined : done });
+    return done;
   }
 
   private fail(exchange: Exchange, error: unknown): void {
@@ -115,7 +136,7 @@ export class RemoteServer implements Upstream {
     this.downstream.take([answer], { request: exchange.id, status, unreachable: error instanceof Unreachable });
   }
 
-  private notify(message: ClientMessage): void {
+  private async notify(message: ClientMessage): Promise<void> {
     const { bytes, method, params } = message;
     if (method === "notifications/cancelled") {
       const cancelled = isId(params.requestId) ? this.open.get(keyOf(params.requestId)) : undefined;
@@ -134,6 +155,7 @@ export class RemoteServer implements Upstream {
         this.notices.delete(notice);
       });
     this.notices.add(notice);
+    await notice;
   }
 
   private takeUnprompted(message: RawMessage): void {
