@@ -26,7 +26,9 @@ export async function hook(words: string[]): Promise<never> {
     exchange.expect(DIALECTS[declared], timeout ?? DIALECTS[declared].timeout);
     const payload = await exchange.read().catch((error) => Promise.reject(options instanceof Error ? options : error));
     const host = detectHost(payload, declared);
-    exchange.expect(DIALECTS[host], timeout ?? Math.min(DIALECTS[declared].timeout, DIALECTS[host].timeout));
+    if (host !== declared) {
+      exchange.expect(DIALECTS[host], timeout ?? Math.min(DIALECTS[declared].timeout, DIALECTS[host].timeout));
+    }
     if (options instanceof Error) throw options;
     if (isPost && !isPostEvent(payload)) {
       throw badUsage(`\`${POST}\` belongs only on the event that comes after a tool.`);

@@ -15,12 +15,13 @@ const callsIn = (site) => [
 ];
 const nameOf = (part) => part.replace(/(?:-[\w-]{8})?\.js$/, "");
 
-test("a passing call loads the gate and the shell's parser, and nothing heavy of Node's", async () => {
+test("a passing call loads the gate and the shell's parser from bytecode, and nothing heavy of Node's", async () => {
   const site = createHookSite();
   expect(await site.sh("ls")).toBe("pass");
   for (const [tool, input] of callsIn(site)) {
-    const { said, parts, modules } = await site.traced(tool, input);
+    const { said, parts, uncached, modules } = await site.traced(tool, input);
     expect([said, ...parts.map(nameOf)]).toEqual(["pass", "main", "rolldown-runtime", "first", "gate", "parser"]);
+    expect(uncached).toEqual([]);
     expect(modules.filter((name) => HEAVY.test(name))).toEqual([]);
     for (const part of parts) {
       expect(statSync(join(dirname(CLI), "cli", part)).size, part).toBeLessThan(MAX_BYTES[nameOf(part)] ?? Infinity);
