@@ -4,6 +4,8 @@ import { type Id, type IdKey, keyOf } from "./ids.ts";
 import type { Listing } from "./known-tools.ts";
 import type { Lane, Place } from "./lane.ts";
 
+const RENEWAL = 64;
+
 /** The call that a result comes from. */
 export interface Source {
   tool: string;
@@ -38,10 +40,11 @@ export class Exchange {
 
 /** The client's open requests, and what ends with each. */
 export class Exchanges {
-  readonly open = new Map<IdKey, Exchange>();
+  open = new Map<IdKey, Exchange>();
   readonly holds = new Holds<Exchange>();
   private readonly gate: RunGate;
   private readonly toServer: Lane;
+  private begun = 0;
 
   constructor(gate: RunGate, toServer: Lane) {
     this.gate = gate;
@@ -49,6 +52,8 @@ export class Exchanges {
   }
 
   begin(id: Id, method: string): Exchange {
+    // Each table that a Map outgrows points to its next, so once V8 has promoted one, every later call is promoted too.
+    if (++this.begun > RENEWAL + this.open.size) [this.open, this.begun] = [new Map(this.open), 0];
     const exchange = new Exchange(id, method);
     this.open.set(keyOf(id), exchange);
     return exchange;
