@@ -3,6 +3,8 @@ import { homedir } from "node:os";
 import { basename, dirname, join, resolve } from "node:path";
 import type { Disk, Entry } from "../engine/paths/disk.ts";
 import type { DiskFacts, DiskNeeds, Kind } from "../engine/paths/facts.ts";
+import { KeptLandmarks } from "../engine/paths/kept-landmarks.ts";
+import type { GuardedPath } from "../engine/paths/landmarks.ts";
 import { surveyDisk } from "../engine/paths/survey.ts";
 import { Absences } from "./absences.ts";
 import { installedPlaces, platform } from "./installation.ts";
@@ -39,8 +41,22 @@ export function gatherDisk(
     read,
   };
   const tokens = [...tokenFiles, ...issuedTokenFiles(stateFolder)].map((path) => ({ kind: "token" as const, path }));
-  const installed = needs.paths.some(({ write }) => write) ? installedPlaces(needs.projects ?? [], script) : [];
-  return surveyDisk(needs, disk, [{ kind: "state", path: resolve(stateFolder) }, ...tokens, ...installed]);
+  const writes = needs.paths.some(({ write }) => write);
+  const installed = writes ? installedPlaces(needs.projects ?? [], script) : [];
+  const own: GuardedPath[] = [{ kind: "state", path: resolve(stateFolder) }, ...tokens, ...installed];
+  return surveyDisk(needs, disk, own, keptFor(needs, disk, own, writes));
+}
+
+/** By a policy's list of places, one for calls that read and one for those that write. */
+const kept = new WeakMap<object, Map<boolean, KeptLandmarks>>();
+
+/** None at a policy's first call, so that a process which judges just one keeps nothing. */
+function keptFor(needs: DiskNeeds, disk: Disk, own: GuardedPath[], writes: boolean): KeptLandmarks | undefined {
+  const byKind = kept.get(needs.places);
+  if (!byKind) kept.set(needs.places, new Map());
+  if (!byKind || platform === "win32") return undefined;
+  if (!byKind.get(writes)?.holdFor(needs, disk, own)) byKind.set(writes, new KeptLandmarks(needs, disk, own));
+  return byKind.get(writes);
 }
 
 function recall(seen: Sightings, path: string, absences: Absences): Entry | undefined {

@@ -1,6 +1,6 @@
 import { homedir } from "node:os";
-import { basename, dirname, join, resolve } from "node:path";
-import { hostFiles, type Machine, userFiles } from "../base/host-files.ts";
+import { basename, dirname, isAbsolute, join, resolve } from "node:path";
+import { hostFiles, type Machine, managedFiles, userFiles } from "../base/host-files.ts";
 import type { GuardedPath } from "../engine/paths/landmarks.ts";
 
 export const platform = process.platform === "win32" || process.platform === "darwin" ? process.platform : "linux";
@@ -9,9 +9,22 @@ export function thisMachine(): Machine {
   return { platform, home: homedir(), env: process.env };
 }
 
+let latest: { key: string; places: GuardedPath[] } | undefined;
+
 /** What an agent would change to get its next call past the gate. */
 export function installedPlaces(projects: readonly string[], script = process.argv[1]): GuardedPath[] {
   const machine = thisMachine();
+  const key = [script, ...projects, "", ...movablePaths(machine)].join("\0");
+  if (latest?.key !== key) latest = { key, places: findPlaces(machine, projects, script) };
+  return latest.places;
+}
+
+/** Those that depend on variables, and so may depend on the working folder. */
+function movablePaths(machine: Machine): string[] {
+  return [...userFiles(machine), ...managedFiles(machine)].map(({ path }) => (isAbsolute(path) ? path : resolve(path)));
+}
+
+function findPlaces(machine: Machine, projects: readonly string[], script: string | undefined): GuardedPath[] {
   // The host may next be started without the variable that moves its settings.
   const files = [...hostFiles(machine, projects), ...userFiles({ ...machine, env: {} })];
   const wiring = new Set(files.map(({ path }) => path));

@@ -59,6 +59,16 @@ export class Landmarks {
     return this.watch.some((pattern) => matchesName(pattern, name));
   }
 
+  /** Whether `aliasesOf` could find any. Unlike that, it takes a spot of another walker's. */
+  mayAlias(spot: Spot): boolean {
+    this.mounts ??= byId(this.everyAncestor(), new Map());
+    for (const { entry, path } of spot.lineage()) {
+      for (const same of (entry?.id !== undefined && this.mounts.get(entry.id)) || [])
+        if (same.path !== path) return true;
+    }
+    return spot.entry?.hardLinked === true;
+  }
+
   /** The same spot as reached through a landmark: a second mount of a folder above it, or a hard link. */
   aliasesOf(spot: Spot, base: Spot | undefined): Spot[] {
     this.mounts ??= byId(this.everyAncestor(), new Map());

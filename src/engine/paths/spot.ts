@@ -5,7 +5,7 @@ import type { Kind, Location } from "./facts.ts";
 
 const LETTER = /[A-Za-z]/;
 
-/** One name on the disk, whether or not it exists. It asks the disk each thing once, and lives for one call. */
+/** One name on the disk, whether or not it exists. It asks the disk each thing once, and serves one survey. */
 export class Spot {
   readonly name: string;
   readonly parent: Spot | undefined;
@@ -98,6 +98,23 @@ export class Spot {
   get ignoresCase(): boolean {
     this.caseRule ??= this.probeCase() ?? this.parent?.ignoresCase ?? this.disk.platform !== "linux";
     return this.caseRule;
+  }
+
+  /** Works out the case rule of each folder from here down in which a name has been met. */
+  settleCase(): void {
+    if (this.children === undefined || this.kind !== "folder") return;
+    this.caseRule = this.ignoresCase;
+    for (const child of this.children.values()) child.settleCase();
+  }
+
+  /** Whether another look at the same place came to the same case rule, for each folder from here down. */
+  foldsLike(other: Spot): boolean {
+    if (this.caseRule !== undefined && other.caseRule === !this.caseRule) return false;
+    for (const [name, child] of this.children ?? []) {
+      const same = other.children?.get(name);
+      if (same !== undefined && !child.foldsLike(same)) return false;
+    }
+    return true;
   }
 
   private pathOf(name: string): string {

@@ -2,6 +2,7 @@ import { stagesOf } from "../shell/disk/changes.ts";
 import { type Expanded, resolveOperand, sweepOperand } from "../shell/disk/operands.ts";
 import type { Disk } from "./disk.ts";
 import type { DiskFacts, DiskNeeds, Location, PathFacts, PathQuery } from "./facts.ts";
+import type { KeptLandmarks } from "./kept-landmarks.ts";
 import { type GuardedPath, Landmarks } from "./landmarks.ts";
 import { isProven, type Resolved, resolvePath, resolvePlace } from "./resolve.ts";
 import type { Spot } from "./spot.ts";
@@ -24,9 +25,20 @@ interface Reach {
   inside: Set<Spot>;
 }
 
-/** Answers a call's needs from any disk. `own` lists the gate's places there, beyond the policy's files. */
-export function surveyDisk(needs: DiskNeeds, disk: Disk, own: readonly GuardedPath[] = []): DiskFacts {
-  const facts = surveyOnce(needs, new Walker(disk), own);
+/** What a survey asks of the landmarks, whether they were found for this call or for an earlier one. */
+type Bearings = Pick<Landmarks, "facts" | "isNotable" | "aliasesOf">;
+
+/**
+ * Answers a call's needs from any disk. `own` lists the gate's places there, beyond the policy's files.
+ * `kept` must have been found for the same needs, and have just been borne out by the disk.
+ */
+export function surveyDisk(
+  needs: DiskNeeds,
+  disk: Disk,
+  own: readonly GuardedPath[] = [],
+  kept?: KeptLandmarks,
+): DiskFacts {
+  const facts = (kept && surveyBeside(kept, needs, new Walker(disk))) ?? surveyOnce(needs, new Walker(disk), own);
   try {
     surveyStages(needs, disk, own, facts);
   } catch (error) {
@@ -64,7 +76,25 @@ function both(a: PathFacts, b: PathFacts): PathFacts {
 }
 
 function surveyOnce(needs: DiskNeeds, walker: Walker, own: readonly GuardedPath[]): DiskFacts {
-  const landmarks = new Landmarks(walker, needs, own);
+  return surveyAmong(new Landmarks(walker, needs, own), needs, walker);
+}
+
+/** Undefined in the rare cases where the call's paths and the landmarks must be followed together. */
+function surveyBeside({ landmarks, facts, root }: KeptLandmarks, needs: DiskNeeds, walker: Walker) {
+  let mayAlias = false;
+  const bearings: Bearings = {
+    facts: () => facts,
+    isNotable: (spot) => landmarks.isNotable(spot),
+    aliasesOf(spot) {
+      mayAlias ||= landmarks.mayAlias(spot);
+      return [];
+    },
+  };
+  const found = surveyAmong(bearings, needs, walker);
+  return !mayAlias && walker.root("/").foldsLike(root) ? found : undefined;
+}
+
+function surveyAmong(landmarks: Bearings, needs: DiskNeeds, walker: Walker): DiskFacts {
   walker.sharesClosed = true;
   const followed = needs.paths.map((query) => followQuery(walker, query));
   const paths = followed.map((each) => ("query" in each ? describe(walker, landmarks, each) : each));
@@ -101,7 +131,7 @@ function followQuery(walker: Walker, query: PathQuery): Followed | PathFacts {
   return { ...noFacts(), dismissed: true };
 }
 
-function describe(walker: Walker, landmarks: Landmarks, followed: Followed): PathFacts {
+function describe(walker: Walker, landmarks: Bearings, followed: Followed): PathFacts {
   const { query, trails, relative, sources, words = [] } = followed;
   let { doubt } = followed;
   const ends = new Set(trails.map(({ end }) => end));
@@ -159,7 +189,7 @@ function addContents(
 }
 
 /** What the source and all that is in it would be called at the destination, and what a copy would write through. */
-function addArrivals(walker: Walker, landmarks: Landmarks, source: Spot, destination: Spot, reach: Reach): void {
+function addArrivals(walker: Walker, landmarks: Bearings, source: Spot, destination: Spot, reach: Reach): void {
   const pairs: [Spot, Spot][] = [[source, destination]];
   for (const [from, to] of pairs) {
     walker.spend(to.path.length >> 8);

@@ -1,4 +1,6 @@
+import { expect } from "vitest";
 import { inspect } from "../../../src/engine/inspect.ts";
+import { KeptLandmarks } from "../../../src/engine/paths/kept-landmarks.ts";
 import { memoryDisk } from "../../../src/engine/paths/memory-disk.ts";
 import { surveyDisk } from "../../../src/engine/paths/survey.ts";
 import { policyOf } from "../../support/policy.ts";
@@ -22,7 +24,15 @@ export async function judgeWith(gather, policy, folder) {
 
 export function onTable(table, policy, folder = "/ws") {
   const disk = memoryDisk(table);
-  return judgeWith((needs) => surveyDisk(needs, disk, [{ kind: "state", path: "~/state" }]), policy, folder);
+  const own = [{ kind: "state", path: "~/state" }];
+  const gather = (needs) => {
+    const facts = surveyDisk(needs, disk, own);
+    // Every case also shows that keeping the landmarks changes nothing.
+    if (disk.platform !== "win32")
+      expect(surveyDisk(needs, disk, own, new KeptLandmarks(needs, disk, own))).toEqual(facts);
+    return facts;
+  };
+  return judgeWith(gather, policy, folder);
 }
 
 export const OUTSIDE = "path_outside_workspace";
