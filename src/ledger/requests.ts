@@ -1,5 +1,6 @@
 import type { Finding } from "../base/decision.ts";
 import { newId } from "./chain.ts";
+import { lineageOf } from "./standing.ts";
 import { hasExpired, steadyAt } from "./steady.ts";
 import type { Grant, Request, Tx, View } from "./tables.ts";
 
@@ -62,14 +63,31 @@ export function moveRequest(tx: Tx, request: Request, state: Request["state"], a
   tx.sync();
 }
 
+const HELD = ["request", "grant", "continuation", "passage"] as const;
+/** With more children than this, it is quicker to read what every run holds than to ask after each child. */
+const FEW_CHILDREN = 100;
+
 /** Drops a run's requests, grants, continuations and passages: all of them, or those that had expired by a time. */
 export function forgetRequests(tx: Tx, run: string, expiredBy = Number.POSITIVE_INFINITY): void {
-  for (const kind of ["request", "grant", "continuation", "passage"] as const) {
+  for (const kind of HELD) {
     for (const row of tx.list(kind, run)) {
       if (!hasExpired(row, expiredBy)) continue;
       tx.remove(kind, row.id);
       if (kind === "request") tx.remove("call", row.id);
     }
+  }
+}
+
+/** The same for all that a run and its descendants hold. */
+export function forgetFamilyRequests(tx: Tx, run: string): void {
+  forgetRequests(tx, run);
+  const children = tx.list("run", run);
+  if (children.length <= FEW_CHILDREN) {
+    for (const child of children) forgetFamilyRequests(tx, child.id);
+    return;
+  }
+  for (const holder of new Set(HELD.flatMap((kind) => tx.list(kind).map((row) => row.run)))) {
+    if (lineageOf(tx, holder).some(({ id }) => id === run)) forgetRequests(tx, holder);
   }
 }
 

@@ -4,7 +4,7 @@ import { sameJson } from "../base/json/write.ts";
 import { enact, gateRow, newId, record, saveRun } from "./chain.ts";
 import { reservedRunId } from "./credentials.ts";
 import type { ActContent } from "./record.ts";
-import { forgetRequests } from "./requests.ts";
+import { forgetFamilyRequests, forgetRequests } from "./requests.ts";
 import {
   descendantsOf,
   findRun,
@@ -247,7 +247,7 @@ export function kill(tx: Tx, name: string, act: Act): void {
   const run = runByName(tx, name);
   const ended = run.ended?.code === "killed" ? run.ended : { ...act, code: "killed" as const };
   enact(tx, { ...run, ended }, act.at, { kind: "kill", by: act.by, reason: act.reason });
-  for (const { id } of [run, ...descendantsOf(tx, run.id)]) forgetRequests(tx, id);
+  forgetFamilyRequests(tx, run.id);
 }
 
 /** Gives a dead run's name to a new run. Whatever had joined the dead run stays with it. */

@@ -268,3 +268,18 @@ describe("a halt", () => {
     expect(await send("read")).toBe(result);
   });
 });
+
+test.each([3, 120])("killing a parent of %i drops what its descendants held, and nothing of others'", async (count) => {
+  const { join, operator, keeper } = await createGate({ tools });
+  for (let child = 0; child < count; child++) await join(`child-${child}`, { parent: "main" });
+  const runs = [
+    await join("child-1", { parent: "main" }),
+    await join("grandchild", { parent: "child-2" }),
+    await join("other"),
+  ];
+  for (const run of runs) expect(await run.send("send")).toBe("needs_human");
+  await operator.kill("main");
+  const left = await keeper.ledger.read((view) => [view.list("request").length, view.list("call").length]);
+  expect(left).toEqual([1, 1]);
+  expect((await operator.pending()).map(({ run }) => run)).toEqual(["other"]);
+});

@@ -3,17 +3,17 @@ import { plural, visible } from "../../base/text.ts";
 import { maskText } from "../../engine/secrets/mask.ts";
 import type { RunStatus } from "../../gate/operator.ts";
 import { operate } from "../operate.ts";
-import { jsonLine, paint, print, timeLeft, toolLabel } from "../output.ts";
+import { jsonLine, paint, print, printPaced, timeLeft, toolLabel } from "../output.ts";
 
 export async function status(run: string | undefined, { json }: { json?: boolean }): Promise<void> {
   const [runs, allPaused] = await operate((operator) => Promise.all([operator.status(run), operator.allPaused()]));
-  if (json) return print(...runs.map(jsonLine));
+  if (json) return void (await printPaced(runs.map(jsonLine)));
   if (allPaused) print("Everything is paused, new runs too, until `gatelatch resume --all`.");
   const names = new Set(runs.map((each) => each.run));
   const children = new Map<string | undefined, RunStatus[]>();
   for (const each of runs) {
     const parent = each.parent !== undefined && names.has(each.parent) ? each.parent : undefined;
-    children.set(parent, [...(children.get(parent) ?? []), each]);
+    if (!children.get(parent)?.push(each)) children.set(parent, [each]);
   }
   const tree = (parent?: string): string[] =>
     (children.get(parent) ?? []).flatMap((each) => [
