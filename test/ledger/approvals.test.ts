@@ -83,8 +83,9 @@ describe("an approval", () => {
     expect(await send("send")).toBe("needs_human needs_human");
   });
 
-  test("is synced when it is given and when it is spent, as are pause and kill; a plain call is not", async () => {
-    const { decide, send, operator } = await createGate(TOOLS);
+  test("is synced when it is given and when it is spent, as are a spend, a pause and a kill; a plain call is not", async () => {
+    const tools = { ...TOOLS.tools, pay: { action: "allow", spend: { cap: "1" } } };
+    const { decide, send, operator } = await createGate({ tools, budgets: { cap: { limit: 5, per: "day" } } });
     const { request } = await decide("send");
     const sync = vi.spyOn(fs, "fdatasyncSync");
     onTestFinished(() => sync.mockRestore());
@@ -93,13 +94,14 @@ describe("an approval", () => {
       () => send("read"),
       () => operator.approve(request),
       () => send("send"),
+      () => send("pay"),
       () => operator.pause("main"),
       () => operator.kill("main"),
     ]) {
       await act();
       counts.push(sync.mock.calls.length);
     }
-    expect(counts).toEqual([0, 1, 2, 3, 4]);
+    expect(counts).toEqual([0, 1, 2, 3, 4, 5]);
   });
 
   test("that one of a host's hooks has spent lets each other hook pass that very call once", async () => {

@@ -58,6 +58,14 @@ test.each(HARMS)("opening refuses %s, and rebuilds nothing", async (_, harm, adv
 test.each([
   ...HARMS,
   ["a deleted folder", (state) => fs.rmSync(state, { recursive: true }), RECOVERY],
+  [
+    "a copy in its file's place",
+    (state) => {
+      fs.copyFileSync(file(state), file(state, ".copy"));
+      fs.renameSync(file(state, ".copy"), file(state));
+    },
+    /was deleted or replaced/,
+  ],
   ["a deleted log", (state) => fs.rmSync(file(state, "-wal")), RECOVERY],
   ["an emptied log", (state) => fs.truncateSync(file(state, "-wal")), RECOVERY],
   ["a deleted index", (state) => fs.rmSync(file(state, "-shm")), RECOVERY],
@@ -76,6 +84,16 @@ test.each([
       violations: [{ code: "store_unavailable", message: expect.stringMatching(advice) }],
     });
   }
+});
+
+test("a run whose records were cut off is refused, and its chain does not go on from the cut", async () => {
+  const { site, operator, connect, join, records } = await createGate({ tools: { read: "allow" } });
+  await operator.pause("main");
+  await operator.resume("main");
+  openDatabase(site.state).exec("DELETE FROM records WHERE seq > 1; UPDATE revision SET number = number + 1");
+  const { decide } = await join("main", { via: await connect() });
+  expect((await decide("read")).violations).toMatchObject([{ message: expect.stringMatching("has lost records") }]);
+  expect(await records({ kind: "decision" })).toEqual([]);
 });
 
 test("another program's database is not taken for a ledger", async () => {
