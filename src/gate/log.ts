@@ -3,12 +3,14 @@ import type { Code, Verdict } from "../base/decision.ts";
 import { parseWrittenJson } from "../base/json/parse.ts";
 import type { Ledger, StoredRecord } from "../ledger/ledger.ts";
 import type { LedgerRecord } from "../ledger/record.ts";
-import { descendantsOf, runByName } from "../ledger/standing.ts";
+import { runByName } from "../ledger/standing.ts";
 import type { Run, View } from "../ledger/tables.ts";
 
 export type { LedgerRecord };
 
 const FOLLOW_INTERVAL = 100;
+/** A store is told the chains afresh for every page, so more than this many are quicker to sift here. */
+const MAX_CHAINS_ASKED = 1000;
 
 export interface LogFilter {
   /** Every run that has had this name, and their descendants. */
@@ -51,7 +53,11 @@ export class LogEntry {
 
 export function familyOf(view: View, name: string): Run[] {
   runByName(view, name);
-  return view.list("run").flatMap((run) => (run.name === name ? [run, ...descendantsOf(view, run.id)] : []));
+  const runs = view.list("run");
+  const children = new Map<string | undefined, Run[]>();
+  for (const run of runs) if (!children.get(run.parent)?.push(run)) children.set(run.parent, [run]);
+  const family = (run: Run): Run[] => [run, ...(children.get(run.id) ?? []).flatMap(family)];
+  return runs.filter((run) => run.name === name).flatMap(family);
 }
 
 export async function* readLog(ledger: Ledger, filter: LogFilter, follow?: AbortSignal): AsyncGenerator<LogEntry[]> {
@@ -61,15 +67,17 @@ export async function* readLog(ledger: Ledger, filter: LogFilter, follow?: Abort
     value === undefined ? [] : `"${key}":${JSON.stringify(value)}`,
   );
   if (tool !== undefined) containing.push(JSON.stringify(tool.slice(tool.lastIndexOf("/") + 1)).slice(1));
-  const earliest = since && `{"at":"${since.toISOString()}`;
-  const wanted = (entry: LogEntry) =>
-    !(earliest && entry.json < earliest) && (containing.length === 0 || matches(entry.record, filter));
+  const atLeast = since && `{"at":"${since.toISOString()}`;
+  const wanted = (entry: LogEntry) => containing.length === 0 || matches(entry.record, filter);
   let { after } = filter;
   do {
     const through = await ledger.store.lastPosition();
-    const chains = run === undefined ? undefined : await ledger.read((view) => familyOf(view, run).map(({ id }) => id));
-    for await (const page of ledger.pages({ after, through, chains, containing })) {
-      yield page.map((stored) => new LogEntry(stored)).filter(wanted);
+    const family =
+      run === undefined ? undefined : await ledger.read((view) => new Set(familyOf(view, run).map(({ id }) => id)));
+    const chains = family && family.size <= MAX_CHAINS_ASKED ? [...family] : undefined;
+    for await (const page of ledger.pages({ after, through, chains, containing, atLeast })) {
+      const own = family ? page.filter(({ chain }) => family.has(chain)) : page;
+      yield own.map((stored) => new LogEntry(stored)).filter(wanted);
     }
     after = through;
   } while (follow && (await sleep(FOLLOW_INTERVAL, true, { signal: follow }).catch(() => false)));

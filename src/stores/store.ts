@@ -45,6 +45,8 @@ export interface RecordQuery {
   containing?: string[] | undefined;
   /** Text that the body must hold, with ASCII letters in either case. */
   mentioning?: string | undefined;
+  /** Text that the body must not sort before, byte by byte. A body starts with its time. */
+  atLeast?: string | undefined;
 }
 
 export interface StoredRow {

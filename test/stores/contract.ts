@@ -117,6 +117,7 @@ export function storeContract(connectTwice) {
     expect(await hashes({ after: positions[0], limit: 2 })).toBe("d-1 c-2");
     expect(await hashes({ through: positions[3], chains: ["c"] })).toBe("c-1 c-2");
     expect(await hashes({ containing: ['"n"', ":2"] })).toBe("c-2 d-2");
+    expect(await hashes({ atLeast: '{"n":2' })).toBe("c-2 d-2 c-3");
     expect([await hashes({ containing: ["%"] }), await hashes({ chains: [] })]).toEqual(["", ""]);
     expect(await b.read((view) => view.head("d").seq)).toBe(2);
     await a.transact((tx) => tx.removeRecordsThrough(positions[3]));
@@ -125,6 +126,15 @@ export function storeContract(connectTwice) {
       undefined,
       recordOf("c", 3),
     ]);
+  });
+
+  test("a search goes on past any number of records that do not match", async () => {
+    const [a, b] = await connectTwice();
+    const append = (tx, seq) => tx.append(recordOf("c", seq, seq % 10_000 > 1 ? "{}" : '{"wanted":1}'));
+    await a.transact((tx) => Array.from({ length: 20_002 }, (_, index) => append(tx, index + 1)));
+    const found = async (limit) => (await b.records({ after: 0, limit, containing: ["wanted"] })).map(({ seq }) => seq);
+    expect(await found(9)).toEqual([1, 10_000, 10_001, 20_000, 20_001]);
+    expect(await found(4)).toEqual([1, 10_000, 10_001, 20_000]);
   });
 
   test("text and numbers come back exactly", async () => {

@@ -31,12 +31,14 @@ export class Records {
     return { first, last };
   }
 
-  async find({ after, through, limit, chains, containing = [], mentioning }: RecordQuery): Promise<StoredRecord[]> {
+  async find(query: RecordQuery): Promise<StoredRecord[]> {
+    const { after, through, limit, chains, containing = [], mentioning, atLeast } = query;
     const conditions = ["position > $1 AND position <= $2"];
     const values: unknown[] = [];
     const given = (value: unknown) => `$${values.push(value) + 3}`;
     for (const text of containing) conditions.push(`strpos(body, ${given(text)}) > 0`);
     if (mentioning !== undefined) conditions.push(`strpos(lower(body), lower(${given(mentioning)} COLLATE "C")) > 0`);
+    if (atLeast !== undefined) conditions.push(`body >= ${given(atLeast)} COLLATE "C"`);
     if (chains) conditions.push(`chain = ANY (${given(chains)})`);
     const sql = `${RECORDS} WHERE ${conditions.join(" AND ")} ORDER BY records.position LIMIT $3`;
 

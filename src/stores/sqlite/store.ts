@@ -3,7 +3,7 @@ import type { ChainedRecord, Portion, Reader, RecordQuery, Store, StoredRecord, 
 import { Cache, CachedTransaction } from "./cache.ts";
 import { text, type Value } from "./connection.ts";
 import { LedgerFile } from "./file.ts";
-import { RECORDS, type RecordRow, recordOf } from "./records.ts";
+import { search } from "./search.ts";
 import { SqlTransaction } from "./transaction.ts";
 
 const MAX_ROWS_IN_STATEMENT = 128;
@@ -56,26 +56,8 @@ export class SqliteStore<Tables> implements Store<Tables> {
     return this.query(() => this.file.connection.get<[number | null]>("SELECT max(position) FROM records")?.[0] ?? 0);
   }
 
-  async records({
-    after,
-    through = Number.MAX_SAFE_INTEGER,
-    limit,
-    chains,
-    containing = [],
-    mentioning,
-  }: RecordQuery): Promise<StoredRecord[]> {
-    const conditions = ["position > ? AND position <= ?", ...containing.map(() => "instr(body, ?)")];
-    const values: Value[] = [after, through, ...containing];
-    if (mentioning !== undefined) {
-      conditions.push("body LIKE ? ESCAPE '!'");
-      values.push(`%${mentioning.replace(/[!%_]/g, "!$&")}%`);
-    }
-    if (chains) {
-      conditions.push("chain IN (SELECT value FROM json_each(?))");
-      values.push(JSON.stringify(chains));
-    }
-    const sql = `${RECORDS} WHERE ${conditions.join(" AND ")} ORDER BY position LIMIT ?`;
-    return this.query(() => this.file.connection.all<RecordRow>(sql, [...values, limit]).map(recordOf));
+  records(query: RecordQuery): Promise<StoredRecord[]> {
+    return search(query, (sql, values) => this.query(() => this.file.connection.all(sql, values)));
   }
 
   async *dump(): AsyncGenerator<Portion> {
