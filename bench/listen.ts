@@ -1,16 +1,15 @@
 import { writeFileSync } from "node:fs";
-import { Agent, type IncomingMessage, request } from "node:http";
 import { join } from "node:path";
 import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
-import { readBody } from "../src/doors/http/body.ts";
+import { connectOverHttp } from "./support/http-client.ts";
 import { startOnFreePort } from "./support/http-server.ts";
-import { CLI, inScratchFolder, median, plainEnvironment, ratio } from "./support/measure.ts";
+import { GATELATCH, inScratchFolder, median, plainEnvironment, ratio, script } from "./support/measure.ts";
 import { connect } from "./support/stdio-client.ts";
+import { PROSE } from "./support/texts.ts";
 
-const SERVER = [process.execPath, join(import.meta.dirname, "support/echo-server.mjs")];
+const SERVER = script("echo-server");
 const INFO = { name: "bench", version: "1" };
-const PROSE = "Deliveries to the northern depot resume on Monday, once the 3 delayed pallets are counted. ";
 const ROUNDS = { warming: 15, timed: 30 };
 const CALLS_IN_A_ROUND = 50;
 
@@ -48,37 +47,9 @@ const thinClient: Open = async (url, env) => {
   return {
     echo: async (text) =>
       (await client.request("tools/call", { name: "echo", arguments: { text } })).result?.content?.[0]?.text,
-    close: async () => client.close(),
+    close: () => client.close(),
   };
 };
-
-async function connectOverHttp(url: string) {
-  const agent = new Agent({ keepAlive: true });
-  const protocolVersion = "2025-11-25";
-  const headers: Record<string, string> = {
-    accept: "application/json, text/event-stream",
-    "content-type": "application/json",
-    "mcp-protocol-version": protocolVersion,
-  };
-  const post = async (message: object) => {
-    const response = await new Promise<IncomingMessage>((resolve, reject) =>
-      request(url, { method: "POST", agent, headers }, resolve)
-        .on("error", reject)
-        .end(JSON.stringify({ jsonrpc: "2.0", ...message })),
-    );
-    const session = response.headers["mcp-session-id"];
-    if (session) headers["mcp-session-id"] = String(session);
-    const body = (await readBody(response, Infinity)).toString();
-    return JSON.parse(/^(?:data: )?(\{.*)/m.exec(body)?.[1] ?? "{}");
-  };
-  let id = 0;
-  await post({ id: ++id, method: "initialize", params: { protocolVersion, capabilities: {}, clientInfo: INFO } });
-  await post({ method: "notifications/initialized" });
-  return {
-    request: (method: string, params: object) => post({ id: ++id, method, params }),
-    close: () => agent.destroy(),
-  };
-}
 
 /** Each caller's median milliseconds. They take turns, to share the noise. */
 async function latencies(callers: Caller[], text: string): Promise<number[]> {
@@ -101,12 +72,12 @@ async function latencies(callers: Caller[], text: string): Promise<number[]> {
  * `rivals` are other bridges' command lines, by name. Each must serve /mcp on 127.0.0.1 at `{port}`. The word
  * `{server...}` stands for the stdio server's words, and `{server}` for the same as one shell command.
  */
-export function benchListen(rivals: Record<string, string[]> = {}): Promise<object[]> {
+export function benchListen(rivals: Record<string, string[]>): Promise<object[]> {
   return inScratchFolder(async (folder) => {
     const policy = join(folder, "gatelatch.yaml");
     writeFileSync(policy, "version: 1\ntools: { echo: allow }\n");
     const env = plainEnvironment(folder);
-    const gate = [process.execPath, CLI, "proxy", "--policy", policy, "--listen", "{port}", "--", "{server...}"];
+    const gate = [...GATELATCH, "proxy", "--policy", policy, "--listen", "{port}", "--", "{server...}"];
     const quoted = SERVER.map((word) => `"${word}"`).join(" ");
     const expand = (word: string) => (word === "{server...}" ? SERVER : word.replace("{server}", quoted));
     const bridges = await Promise.all(

@@ -1,16 +1,24 @@
-import { spawnSync } from "node:child_process";
 import { appendFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { pathToFileURL } from "node:url";
 import { Gatekeeper } from "../src/gate/gatekeeper.ts";
 import { LocalGate } from "../src/gate/local-gate.ts";
-import { CLI, inScratchFolder, plainEnvironment } from "./support/measure.ts";
+import { timeCommand } from "./support/command.ts";
+import { GATELATCH, inScratchFolder, ratio } from "./support/measure.ts";
 
 const SIZES = [100_000, 1_000_000];
 const BATCH = 500;
-const REPORT_USAGE = `process.on("exit", () => process.stderr.write("\\n" + JSON.stringify(process.resourceUsage())));`;
+const NEXT_POLICY =
+  "version: 1\ntools: { pay: { action: allow, rules: [{ when: args.amount > 50000, action: ask }] } }\n";
 const RECONCILE = "reconcile bank.csv --key key=Reference --amount amount --scale -100 --match payee --time date";
-const COMMANDS = ["outcomes", RECONCILE, "verify", "store backup backup", "store restore backup --to restored"];
+const COMMANDS = [
+  "outcomes",
+  RECONCILE,
+  "replay --policy next.yaml",
+  "replay --json --policy next.yaml",
+  "verify",
+  "store backup backup",
+  "store restore backup --to restored",
+];
 
 /** Admits payments, one in a hundred of which loses its reply, and writes the bank's statement of them. */
 async function fill(folder: string, from: number, to: number): Promise<void> {
@@ -30,29 +38,16 @@ async function fill(folder: string, from: number, to: number): Promise<void> {
 /** Times the commands that read a whole ledger, at two sizes, to show that memory does not grow with the records. */
 export function benchRecords(): Promise<object[]> {
   return inScratchFolder(async (folder) => {
-    const usage = join(folder, "usage.mjs");
-    writeFileSync(usage, REPORT_USAGE);
     writeFileSync(join(folder, "gatelatch.yaml"), "version: 1\ntools: { pay: allow }\n");
+    writeFileSync(join(folder, "next.yaml"), NEXT_POLICY);
     writeFileSync(join(folder, "bank.csv"), "Date,Reference,Amount,Payee\n");
     const rows: object[] = [];
     for (const [index, admissions] of SIZES.entries()) {
       await fill(folder, SIZES[index - 1] ?? 0, admissions);
       for (const command of index === SIZES.length - 1 ? [...COMMANDS, "store copy moved"] : COMMANDS) {
-        const began = performance.now();
-        const { status, stderr } = spawnSync(
-          process.execPath,
-          ["--import", pathToFileURL(usage).href, CLI, ...command.split(" ")],
-          { cwd: folder, env: plainEnvironment(folder), stdio: ["ignore", "ignore", "pipe"], encoding: "utf8" },
-        );
-        if (status !== 0) throw new Error(`${command}: ${stderr}`);
-        const { maxRSS, userCPUTime, systemCPUTime } = JSON.parse(stderr.slice(stderr.lastIndexOf("\n")));
-        rows.push({
-          command: command.split(" ", 2).join(" "),
-          admissions,
-          seconds: Number(((performance.now() - began) / 1000).toFixed(1)),
-          "CPU seconds": Number(((userCPUTime + systemCPUTime) / 1e6).toFixed(1)),
-          "peak MiB": Math.round(maxRSS / 1024),
-        });
+        const { ms, cpuMs, peakMiB } = timeCommand([...GATELATCH, ...command.split(" ")], folder);
+        const times = { seconds: ratio(ms, 1000), "CPU seconds": ratio(cpuMs, 1000) };
+        rows.push({ command: command.split(" ", 2).join(" "), admissions, ...times, "peak MiB": peakMiB });
       }
       for (const made of ["backup", "restored"]) rmSync(join(folder, made), { recursive: true });
     }

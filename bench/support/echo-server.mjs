@@ -1,10 +1,11 @@
 // An MCP server that does as little as one can, so that what is timed is whatever stands in front of it.
 import { createInterface } from "node:readline";
 
-const tools = [{ name: "echo", inputSchema: { type: "object", properties: { text: { type: "string" } } } }];
+const echo = { name: "echo", inputSchema: { type: "object", properties: { text: { type: "string" } } } };
+const tools = process.argv[2] ? JSON.parse(process.argv[2]) : [echo];
 
 function answer(method, params) {
-  if (method === "tools/call") return { content: [{ type: "text", text: params.arguments.text }] };
+  if (method === "tools/call") return { content: [{ type: "text", text: params.arguments.text ?? "Done." }] };
   if (method === "tools/list") return { tools };
   if (method !== "initialize") return {};
   const serverInfo = { name: "echo", version: "1" };

@@ -22,13 +22,13 @@ export async function load(urls: string[], requests: Buffer[], expected: string,
   return (requests.length * 1000) / (performance.now() - started);
 }
 
-export function requestOf(call: object, token: string): Buffer {
+export function requestOf(call: object, token: string, path = "/v1/admit"): Buffer {
   const body = JSON.stringify(call);
   const headers = [
     "Host: 127.0.0.1",
     `Authorization: Bearer ${token}`,
     "Content-Type: application/json",
-    `Content-Length: ${body.length}`,
+    `Content-Length: ${Buffer.byteLength(body)}`,
   ];
-  return Buffer.from(`POST /v1/admit HTTP/1.1\r\n${headers.join("\r\n")}\r\n\r\n${body}`);
+  return Buffer.from(`POST ${path} HTTP/1.1\r\n${headers.join("\r\n")}\r\n\r\n${body}`);
 }

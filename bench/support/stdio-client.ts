@@ -7,10 +7,13 @@ interface Reply {
   result?: { isError?: boolean; content?: { text: string }[] };
 }
 
-export interface StdioClient {
-  pid: number | undefined;
+export interface McpClient {
   request(method: string, params: object): Promise<Reply>;
   close(): Promise<unknown>;
+}
+
+export interface StdioClient extends McpClient {
+  pid: number | undefined;
 }
 
 /** The thinnest MCP client, already past the handshake. */
