@@ -53,6 +53,14 @@ describe("results", () => {
     expect(gate.mask(decision, { token: TOKEN, log: TOKEN })).toEqual({ token: TOKEN, log: MARKER });
   });
 
+  test("keep a field unmasked for a child only if both policies say so", async () => {
+    const minting = (unmasked) => ({ tools: { mint: { action: "allow", unmasked } } });
+    const { gate } = await openSite(minting(["token", "id"]));
+    const child = await gate.child("billing/a", { version: 1, ...minting(["token", "log"]) });
+    const result = await child.guard("mint", () => ({ token: TOKEN, id: TOKEN, log: TOKEN }))();
+    expect(result).toEqual({ token: TOKEN, id: MARKER, log: MARKER });
+  });
+
   test("are masked for a child if either policy says so", async () => {
     const { gate } = await openSite();
     const child = await gate.child("billing/a", { version: 1, results: "off", tools: { note: "allow" } });

@@ -1,0 +1,313 @@
+import { contract, inProcess, throughCommand, type Weakening } from "./weakening.ts";
+
+/** The checks behind what every call is promised. */
+export const PROMISES: Record<string, Weakening[]> = {
+  "1 allow first": [
+    {
+      name: "the proxy forwards a call that asks",
+      file: "doors/mcp/calls.ts",
+      edit: ['allowed = admission.decision.verdict === "allow"', 'allowed = admission.decision.verdict !== "deny"'],
+      tests: contract("proxy", "approval"),
+    },
+    {
+      name: "the proxy forwards a resource's read unjudged",
+      file: "doors/mcp/client-message.ts",
+      edit: ['["tools/call", "resources/read",', '["tools/call",'],
+      tests: throughCommand("doors/mcp/relay"),
+    },
+    {
+      name: "the library starts a body that asks",
+      file: "doors/library/session.ts",
+      edit: ['admission.decision.verdict !== "allow"', 'admission.decision.verdict === "deny"'],
+      tests: contract("library"),
+    },
+    {
+      name: "a hook passes a call that asks",
+      file: "doors/hooks/exchange.ts",
+      edit: ['decision.verdict === "allow"', 'decision.verdict !== "deny"'],
+      tests: contract("hook", "approval"),
+    },
+    {
+      name: "a hook that is out of time passes",
+      file: "doors/hooks/exchange.ts",
+      edit: ["this.fail(late())", "this.pass()"],
+      tests: throughCommand("doors/hooks/answers"),
+    },
+    {
+      name: "a sidecar that is away means yes",
+      file: "gate/remote/answers.ts",
+      edit: ['[denial("store_unavailable", "run", message)]', "[]"],
+      tests: inProcess("doors/sidecar/remote"),
+    },
+    {
+      name: "a store that fails means yes",
+      file: "gate/failures.ts",
+      edit: ['[denial("store_unavailable", "run", error.message)]', "[]"],
+      tests: contract("library"),
+    },
+    {
+      name: "a broken policy has no objection",
+      file: "gate/judged-call.ts",
+      edit: ["this.findings.push(brokenPolicy(level.loaded.error));", ""],
+      tests: inProcess("gate/admit"),
+    },
+  ],
+  "2 what was judged runs": [
+    {
+      name: "a key may come twice",
+      file: "base/json/parse.ts",
+      edit: ["countKeys(value) !== found.members", "false"],
+      tests: inProcess("base/json"),
+    },
+    {
+      name: "`Arguments` may stand beside `arguments`",
+      file: "doors/mcp/client-message.ts",
+      edit: ["refuseLookAlikes(params, paramsLookAlike);", ""],
+      tests: throughCommand("doors/mcp/relay"),
+    },
+    {
+      name: "a tool's name may end in a space",
+      file: "engine/inspect.ts",
+      edit: ["if (unfit) this.subject.findings.push(unfit);", ""],
+      tests: inProcess("engine/arguments", "gate/admit"),
+    },
+    {
+      name: "headers may name another tool than the body",
+      file: "doors/mcp-http/listen/stateless.ts",
+      edit: ["mismatch(requestMirror(method, params), headers)", "undefined"],
+      tests: throughCommand("doors/mcp-http/listen"),
+    },
+    {
+      name: "a body gets the caller's own object",
+      file: "doors/library/session.ts",
+      edit: ["body(frozen.args,", "body(given,"],
+      tests: inProcess("doors/library/gate", "doors/library/snapshot"),
+    },
+    {
+      name: "a body starts in another folder than was judged",
+      file: "doors/library/session.ts",
+      edit: ["frozen.call.cwd !== folderOf(options.cwd, this.defaults)", "false"],
+      tests: inProcess("doors/library/gate"),
+    },
+    {
+      name: "a call is settled under an ancestor's former policy",
+      file: "ledger/admission.ts",
+      edit: ["entry.inherited?.some(", "[].some("],
+      tests: inProcess("ledger/runs"),
+    },
+  ],
+  "3 one approval, one call": [
+    {
+      name: "an approval is never used up",
+      file: "ledger/admission.ts",
+      edit: ['moveRequest(tx, request, "spent");', ""],
+      tests: inProcess("ledger/approvals"),
+    },
+    {
+      name: "an approval covers another server of no name",
+      file: "gate/judged-call.ts",
+      edit: ["run: this.run, upstream: this.upstream, server", "run: this.run, server"],
+      tests: inProcess("ledger/approvals"),
+    },
+    {
+      name: "an approval covers other roots",
+      file: "gate/judged-call.ts",
+      edit: ["args, cwd, roots, context }", "args, cwd, context }"],
+      tests: inProcess("ledger/approvals"),
+    },
+    {
+      name: "an approval never expires",
+      file: "ledger/requests.ts",
+      edit: ["!hasExpired(request, now) && ", ""],
+      tests: inProcess("ledger/approvals"),
+    },
+    {
+      name: "an approval answers reasons that were not shown",
+      file: "ledger/admission.ts",
+      edit: [" && answersAll(request.asks.map(askKey), asked)", ""],
+      tests: inProcess("ledger/approvals"),
+    },
+    {
+      name: "a continuation overrides a denial",
+      file: "ledger/admission.ts",
+      edit: ["continuation && found.some(denies)", "false"],
+      tests: inProcess("ledger/approvals"),
+    },
+    {
+      name: "a grant covers another server of no name",
+      file: "ledger/requests.ts",
+      edit: ["upstream === asking.upstream", "true"],
+      tests: inProcess("ledger/approvals"),
+    },
+    {
+      name: "one hook may follow an approval again and again",
+      file: "ledger/echoes.ts",
+      edit: ["!passage.witnesses.includes(witness)", "true"],
+      tests: inProcess("ledger/approvals"),
+    },
+    {
+      name: "a second hook's passage covers any call",
+      file: "ledger/echoes.ts",
+      edit: ["passage.fingerprint === judged.fingerprint", "true"],
+      tests: inProcess("ledger/approvals"),
+    },
+    {
+      name: "a second hook's passage overrides a denial",
+      file: "ledger/admission.ts",
+      edit: ["passage && !found.some(denies)", "passage"],
+      tests: inProcess("ledger/approvals"),
+    },
+    {
+      name: "a grant never expires",
+      file: "ledger/requests.ts",
+      edit: ["!hasExpired(grant, now)", "true"],
+      tests: inProcess("ledger/approvals"),
+    },
+  ],
+  "4 kill": [
+    {
+      name: "a kill spares descendants",
+      file: "ledger/standing.ts",
+      edit: ["let index = lineage.length - 1", "let index = 0"],
+      tests: inProcess("ledger/runs"),
+    },
+    {
+      name: "SQLite commits from a stale cache",
+      file: "stores/sqlite/store.ts",
+      edit: ["WHERE number = ?)", "WHERE number >= ?)"],
+      tests: inProcess("stores/sqlite", "ledger/runs"),
+    },
+    {
+      name: "a killed child comes back with its supervised parent",
+      file: "ledger/succession.ts",
+      edit: [' || child.ended?.code === "killed"', ""],
+      tests: throughCommand("doors/supervise"),
+    },
+    {
+      name: "a hook of a killed run passes a proxy's tool",
+      file: "doors/hooks/judge.ts",
+      edit: ["judgedElsewhere && isFree", "judgedElsewhere"],
+      tests: throughCommand("doors/hooks/servers"),
+    },
+    {
+      name: "a body starts though its run stopped after the allow",
+      file: "doors/library/session.ts",
+      edit: ["!this.stopped && !signal?.aborted", "!signal?.aborted"],
+      tests: inProcess("doors/library/gate"),
+    },
+  ],
+  "5 durable records": [
+    {
+      name: "an operator's act is not synced",
+      file: "ledger/chain.ts",
+      edit: ['tx.sync();\n  if ("name" in owner)', 'if ("name" in owner)'],
+      tests: inProcess("ledger/approvals"),
+    },
+    {
+      name: "a spend is not synced",
+      file: "ledger/budgets.ts",
+      edit: ["tx.sync();", ""],
+      tests: inProcess("ledger/approvals"),
+    },
+    {
+      name: "a lost ledger is made anew",
+      file: "stores/sqlite/file.ts",
+      edit: ['if (used) throw this.damaged("is missing");', ""],
+      tests: inProcess("stores/damage"),
+    },
+    {
+      name: "a ledger may be swapped while in use",
+      file: "stores/sqlite/file.ts",
+      edit: ["now?.ino !== this.seen.ino", "!now"],
+      tests: inProcess("stores/damage"),
+    },
+    {
+      name: "a chain goes on after losing records",
+      file: "ledger/chain.ts",
+      edit: ["head.seq < recorded", "false"],
+      tests: inProcess("stores/damage"),
+    },
+  ],
+  "6 no secret shown": [
+    {
+      name: "records keep arguments unmasked",
+      file: "gate/judged-call.ts",
+      edit: ["if (inspection.holdsSecret) args =", "if (false) args ="],
+      tests: contract("library", "secret"),
+    },
+    {
+      name: "records keep arguments under a broken policy",
+      file: "gate/judged-call.ts",
+      edit: ["own ? args : {}", "args"],
+      tests: inProcess("gate/secrets"),
+    },
+    {
+      name: "records keep context unmasked",
+      file: "gate/judged-call.ts",
+      edit: ["maskArguments({ context: call.context }, NO_ROLES).context", "call.context"],
+      tests: inProcess("gate/secrets"),
+    },
+    {
+      name: "records keep a tool's name unmasked",
+      file: "gate/judged-call.ts",
+      edit: ["maskText(call.tool)", "call.tool"],
+      tests: inProcess("gate/secrets"),
+    },
+    {
+      name: "records keep an operator's reason unmasked",
+      file: "gate/operator.ts",
+      edit: ["maskText(reason)", "reason"],
+      tests: inProcess("gate/secrets"),
+    },
+    {
+      name: "a run may be named with a secret",
+      file: "gate/names.ts",
+      edit: ["maskText(run) === run", "true"],
+      tests: inProcess("gate/secrets"),
+    },
+    {
+      name: "the ledger keeps a server's state as it came",
+      file: "ledger/continuations.ts",
+      edit: ["token: sha256(token),", "token: sha256(token), state: token,"],
+      tests: inProcess("gate/secrets"),
+    },
+    {
+      name: "the ledger keeps a conversation's name as it came",
+      file: "ledger/handovers.ts",
+      edit: ["sha256(name).slice(0, 32)", "name"],
+      tests: inProcess("gate/secrets"),
+    },
+    {
+      name: "the ledger keeps a policy object with a secret",
+      file: "gate/given-policy.ts",
+      edit: ["!holdsSecret(policy)", "true"],
+      tests: inProcess("doors/library/given-policy"),
+    },
+    {
+      name: "the console shows a file unmasked",
+      file: "gate/current-file.ts",
+      edit: ["maskText(bytes.toString())", "bytes.toString()"],
+      tests: throughCommand("doors/console/request"),
+    },
+  ],
+  "7 ordinary work passes": [
+    {
+      name: "an allowed call clears no refusals",
+      file: "ledger/admission.ts",
+      edit: ["countAllowed(tx, entry, tool);", ";"],
+      tests: inProcess("ledger/runs"),
+    },
+    {
+      name: "a busy run's lease runs out",
+      file: "ledger/admission.ts",
+      edit: ["renewLeases(tx, lineage, now);", ";"],
+      tests: inProcess("ledger/runs"),
+    },
+    {
+      name: "a spend never leaves its window",
+      file: "ledger/budgets.ts",
+      edit: ["at > now - WINDOWS[per]", "true"],
+      tests: inProcess("ledger/budgets"),
+    },
+  ],
+};
