@@ -4,7 +4,6 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { build } from "tsdown";
 import { beforeAll, describe, expect, inject, onTestFinished, test } from "vitest";
-import { Operator } from "../../src/gate/operator.ts";
 import { Ledger } from "../../src/ledger/ledger.ts";
 import { usePostgres } from "../support/postgres.ts";
 import { createSite } from "../support/site.ts";
@@ -38,7 +37,6 @@ async function play(site, seed) {
 async function recordsOf(place) {
   const ledger = await Ledger.open(place);
   onTestFinished(() => ledger.store.close());
-  expect((await new Operator(ledger, "olive").verify()).faults).toEqual([]);
   const records = [];
   for await (const page of ledger.pages({})) {
     records.push(...page.map(({ position, body }) => ({ position, ...JSON.parse(body) })));
@@ -103,6 +101,7 @@ async function check(store, placeFor) {
     expect(refusals.filter(({ refusal }) => !["refused", "not_found"].includes(refusal))).toEqual([]);
     events.push(...replay(records, refusals));
     refused += refusals.length;
+    expect(await site.rows("verify")).toMatchObject([{ ok: true }]);
   }
   report(`model on ${store}`, { records: events.length, refused, ...tally(events) });
   const reached = ["allow", "allow by approval", "needs_human", "paused", "killed", "restart", "reject", "revoke"];

@@ -35,12 +35,12 @@ function head(url, length, headers) {
 
 const write = (stream, bytes) => new Promise((resolve) => stream.write(bytes, resolve));
 
-/** Waits until the process has stopped reading, holds it to the ceiling, and says how many MiB it has read. */
-async function expectBounded(name, { child }) {
+/** Waits until the process has read `least` MiB and stopped, holds it to the ceiling, and says how many MiB it has read. */
+async function expectBounded(name, { child }, least = 0) {
   const samples = [];
   await until(() => {
     samples.unshift(Math.floor(/rchar: (\d+)/.exec(readFileSync(`/proc/${child.pid}/io`, "utf8"))[1] / MiB));
-    return samples[0] === samples[30];
+    return samples[0] >= least && samples[0] === samples[30];
   }, 50_000);
   report(name, { read: samples[0], peak: peakOf(child) });
   expect(peakOf(child)).toBeLessThan(CEILING);
@@ -123,7 +123,7 @@ describe.runIf(process.platform === "linux")("--listen", () => {
       socket.write(head(door.url, body.length, { ...MIRRORED, connection: "close" }) + body);
     await until(() => door.server.effects().length === sockets.length);
     await Promise.race(sockets.map((socket) => once(socket, "readable")));
-    expect(await expectBounded("--listen, unread replies", door)).toBeLessThan(200);
+    expect(await expectBounded("--listen, unread replies", door, 128)).toBeLessThan(200);
     const lengthOf = (socket) => socket.reduce((length, chunk) => length + chunk.length, 0);
     expect(Math.min(...(await Promise.all(sockets.map(lengthOf))))).toBeGreaterThan(PIECE * MiB);
   });
@@ -156,7 +156,7 @@ describe.runIf(process.platform === "linux")("a server behind --url", () => {
       for (const part of [callLine(id, "read").trim(), PADDING, "\n"]) client.write(part);
     }
     await until(() => client.server.seen.length > 128 / PIECE);
-    expect(await expectBounded("--url, stalled server", client)).toBeLessThan(200);
+    expect(await expectBounded("--url, stalled server", client, 128)).toBeLessThan(200);
     await client.site.ok("kill", "agent");
     expect(refusalOf(await first)).toEqual(["killed"]);
   });
@@ -183,7 +183,7 @@ describe.runIf(process.platform === "linux")("a server behind --url", () => {
     client.child.stdout.pause();
     void client.call("read");
     await until(() => client.server.seen.length > 0);
-    expect(await expectBounded("--url, flood of events", client)).toBeLessThan(64);
+    expect(await expectBounded("--url, flood of events", client, 16)).toBeLessThan(64);
   });
 });
 

@@ -3,7 +3,7 @@ export const TICK = 600_000;
 export const EPOCH = Date.UTC(2030, 0, 1);
 
 export const [LEASE, EXPIRES, GRANT, WINDOW] = [9 * TICK, 3 * TICK, 2 * TICK, 6 * TICK];
-export const [SHARED_LIMIT, RUN_LIMIT] = [150, 90];
+export const [SHARED_LIMIT, RUN_LIMIT] = [60, 90];
 
 const spend = { shared: "args.amount", own: "args.amount" };
 
