@@ -1,7 +1,7 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { GatelatchError } from "../base/errors.ts";
 import type { Head, Portion, StoredRecord, StoredRow } from "../stores/store.ts";
-import { enact, GATE, gateRow, headOf, ORIGIN } from "./chain.ts";
+import { enact, GATE, gateRow, headOf, ORIGIN, recordedByGate } from "./chain.ts";
 import { Consistency } from "./consistency.ts";
 import { Image } from "./image.ts";
 import type { Ledger } from "./ledger.ts";
@@ -12,7 +12,8 @@ import type { View } from "./tables.ts";
 export type { Checkpoint, Fault, Verification };
 
 function chainsOf(view: View): { id: string; name?: string; recorded: number }[] {
-  return [gateRow(view), ...view.list("run")];
+  const gate = gateRow(view);
+  return [{ id: gate.id, recorded: recordedByGate(view, gate) }, ...view.list("run")];
 }
 
 export function takeCheckpoint(view: View, now: number): Checkpoint {

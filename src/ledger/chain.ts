@@ -33,6 +33,11 @@ export function gateRow(view: View): GateRow {
   return gate;
 }
 
+/** How long the gate's chain is known to have been. */
+export function recordedByGate(view: View, gate: GateRow): number {
+  return Math.max(gate.recorded, view.get("length", GATE) ?? 0);
+}
+
 let stamp = { at: 0, text: "" };
 
 function timeText(at: number): string {
@@ -52,7 +57,8 @@ export function record(tx: Tx, owner: Run | GateRow, now: number, content: Recor
   const { moved } = "name" in owner ? gateRow(tx) : owner;
   if (moved) throw movedError(moved);
   const head = headOf(tx, owner.id);
-  if (head.seq < owner.recorded) throw new DamageError("has lost records");
+  const recorded = "name" in owner ? owner.recorded : recordedByGate(tx, owner);
+  if (head.seq < recorded) throw new DamageError("has lost records");
   const seq = head.seq + 1;
   // A run's name needs no escaping: see `assertRunName`.
   const run = "name" in owner ? `"run":"${owner.name}",` : "";
@@ -74,4 +80,10 @@ export function enact<Owner extends Run | GateRow>(tx: Tx, owner: Owner, now: nu
   if ("name" in owner) return saveRun(tx, owner) as Owner;
   tx.put("gate", GATE, { ...(owner as GateRow), recorded });
   return { ...owner, recorded };
+}
+
+/** Enacts in the gate's chain without writing its row, which every admission reads and so would wait for. */
+export function enactApart(tx: Tx, now: number, content: RecordContent): void {
+  tx.put("length", GATE, record(tx, gateRow(tx), now, content));
+  tx.sync();
 }

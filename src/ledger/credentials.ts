@@ -1,7 +1,7 @@
 import { denial, type Finding } from "../base/decision.ts";
 import { GatelatchError } from "../base/errors.ts";
 import { type Role, TOKEN, TOKEN_PREFIX } from "../base/token.ts";
-import { enact, gateRow, newId, sha256 } from "./chain.ts";
+import { enactApart, newId, sha256 } from "./chain.ts";
 import { findRun, isDead, lineageOf, obstacleOf, runById } from "./standing.ts";
 import { hasExpired, steadyAt } from "./steady.ts";
 import type { Act, Credential, Tx, View } from "./tables.ts";
@@ -50,7 +50,7 @@ export function issue(tx: Tx, order: CredentialOrder, act: Act): CredentialStatu
   const credential = { id, role, label, run, runId, digest: sha256(token), issued: act, expiresAt, steady };
   tx.put("credential", id, credential, run);
   const until = new Date(expiresAt).toISOString();
-  enact(tx, gateRow(tx), act.at, { kind: "issue", by: act.by, credential: id, role, label, subject: run, until });
+  enactApart(tx, act.at, { kind: "issue", by: act.by, credential: id, role, label, subject: run, until });
   return { ...credentialStatus(tx, credential, act.at), token };
 }
 
@@ -80,7 +80,7 @@ export function revokeCredential(tx: Tx, id: string, act: Act): void {
   const { role, label, run, revoked = act } = credential;
   tx.put("credential", id, { ...credential, revoked }, run);
   const { at, by, reason } = act;
-  enact(tx, gateRow(tx), at, { kind: "revoke", by, reason, credential: id, role, label, subject: run });
+  enactApart(tx, at, { kind: "revoke", by, reason, credential: id, role, label, subject: run });
 }
 
 /** The credential that a token proves, whether or not it still holds. */

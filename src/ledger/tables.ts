@@ -285,6 +285,8 @@ export interface Attempt {
 
 export interface Tables {
   gate: GateRow;
+  /** Like the gate's `recorded`, for the acts that leave its row alone. */
+  length: number;
   run: Run;
   /** The id of the newest run of each name. */
   name: string;

@@ -125,6 +125,14 @@ test.each([
   expect(await faults()).toMatch(fault);
 });
 
+test("a credential that is removed with its record leaves a cut tail, which is found and never written over", async () => {
+  const { database, faults, operator } = await history();
+  await operator.issueCredential({ role: "operator" });
+  database.exec(`DELETE FROM records WHERE body LIKE '%"issue"%'; DELETE FROM rows WHERE kind = 'credential'`);
+  expect(await faults()).toMatch(/was cut/);
+  await expect(operator.pauseAll()).rejects.toThrow(/lost records/);
+});
+
 test("pruning everything forgets no kill, and chains go on from where they were", async () => {
   const { operator, send, join, pass, now, faults, records } = await history();
   const dead = await join("dead");

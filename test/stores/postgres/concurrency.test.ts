@@ -9,6 +9,13 @@ import { appendNext, gateAt, sessionAt, storeAt, UNAVAILABLE } from "./support.t
 const postgres = usePostgres({ fsync: "off" });
 const everything = { after: 0, limit: 10_000 };
 
+/** Makes a commit to this chain wait for the lock `dawdle`. */
+const dawdleIn = (chain) => `
+  CREATE FUNCTION dawdle() RETURNS trigger LANGUAGE plpgsql
+  AS 'BEGIN PERFORM pg_advisory_xact_lock(hashtextextended(''dawdle'', 0)); RETURN NULL; END';
+  CREATE TRIGGER dawdle AFTER INSERT ON gatelatch.records FOR EACH ROW WHEN (new.chain = '${chain}')
+  EXECUTE FUNCTION dawdle()`;
+
 async function threeNodes() {
   const url = await postgres().createDatabase();
   return { url, stores: await Promise.all([storeAt(url), storeAt(url), storeAt(url)]) };
@@ -111,6 +118,25 @@ test.each([
   expect(await admission).toBe(code);
 });
 
+test("credentials that are being issued or revoked hold up no run", async () => {
+  const url = await postgres().createDatabase();
+  const { send, operator } = await gateAt(url, { tools: { read: "allow" } });
+  const { id } = await operator.issueCredential({ role: "workload", run: "old" });
+  const other = await sessionAt(url);
+  // An act waits here in the middle of its commit, with all its locks held.
+  await other(dawdleIn("gate"));
+  const acts = [() => operator.issueCredential({ role: "workload", run: "new" }), () => operator.revokeCredential(id)];
+  for (const act of acts) {
+    await other.hold("dawdle");
+    const acting = act();
+    await other.untilWaiting(1);
+    expect(await send("read")).toBe("allow");
+    await other.release();
+    await acting;
+  }
+  expect((await operator.verify()).faults).toEqual([]);
+});
+
 test("an approval that three nodes race for is spent once", async () => {
   const { connect, join, decide, operator } = await gateAt(await postgres().createDatabase(), {
     tools: { ship: "ask" },
@@ -126,10 +152,7 @@ test("an approval that three nodes race for is spent once", async () => {
 test("a reader is not shown a position while a lower one has yet to commit, and writers do not wait for either", async () => {
   const { url, stores } = await threeNodes();
   const other = await sessionAt(url);
-  await other(`CREATE FUNCTION dawdle() RETURNS trigger LANGUAGE plpgsql
-               AS 'BEGIN PERFORM pg_advisory_xact_lock(hashtextextended(''dawdle'', 0)); RETURN NULL; END';
-               CREATE TRIGGER dawdle AFTER INSERT ON gatelatch.records FOR EACH ROW WHEN (new.chain = 'slow')
-               EXECUTE FUNCTION dawdle()`);
+  await other(dawdleIn("slow"));
   await other.hold("dawdle");
   const slow = stores[0].transact(appendNext("slow"));
   await other.untilWaiting(1);
