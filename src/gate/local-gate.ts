@@ -11,6 +11,7 @@ import type { Settlement } from "../ledger/admission.ts";
 import { concludeAttempts, findAttempt } from "../ledger/attempts.ts";
 import { sha256 } from "../ledger/chain.ts";
 import { openContinuation } from "../ledger/continuations.ts";
+import { lapseOf } from "../ledger/credentials.ts";
 import { TOGETHER } from "../ledger/halt.ts";
 import { handOver } from "../ledger/handovers.ts";
 import { pause } from "../ledger/pause.ts";
@@ -340,7 +341,8 @@ export class LocalGate implements RunGate {
     const { server, tool } = judged.shown;
     judged.barredEarlier = await this.keeper.ledger.read((view, now) => {
       const lineage = lineageOf(view, this.id);
-      return barriers(lineage, obstacleOf(view, lineage, now), server, tool);
+      const lapse = this.credential === undefined ? undefined : lapseOf(view, this.credential, now);
+      return barriers(lineage, obstacleOf(view, lineage, now), server, tool).concat(lapse ?? []);
     });
     return judged.lookUp(this.keeper.resolver);
   }

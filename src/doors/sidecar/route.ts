@@ -52,7 +52,7 @@ export interface GuardedRoute<Input extends v.GenericSchema = v.GenericSchema> e
   large?: boolean;
   /** Takes a call and gives a decision, so every failure is also worded as a denial. */
   decides?: boolean;
-  /** Whether `handle` checks the credential again within its own transaction. Otherwise that is done just before. */
+  /** Whether `handle` checks the credential again in the transaction that gives it a `seq`. Otherwise that is done just before. */
   checksCredential?: boolean;
   /** Told of a body that cannot be read. */
   onUnreadable?(exchange: Exchange<undefined>, problem: string): Promise<unknown>;

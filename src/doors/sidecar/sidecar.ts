@@ -6,6 +6,7 @@ import { GatelatchError } from "../../base/errors.ts";
 import { writeJson } from "../../base/json/write.ts";
 import type { Arrival } from "../../gate/run-gate.ts";
 import type { Caller, Desk } from "../../gate/served/desk.ts";
+import { Recent } from "../../gate/served/recent.ts";
 import { readBody } from "../http/body.ts";
 import { bearerToken } from "../http/callers.ts";
 import { type Listener, type ListenOptions, listen } from "../http/listen.ts";
@@ -18,8 +19,7 @@ import { Monitor } from "./monitor.ts";
 import { BODY_LIMIT, CALL_LIMIT, type Route } from "./route.ts";
 import { Router } from "./router.ts";
 
-/** How long a look at a token lets requests in. Each is checked again, afresh, before it does anything. */
-const TOKEN_MEMORY = 20;
+const MAX_CALLERS = 16_384;
 /** One for each pool, and one for connections that are kept alive. */
 const CONNECTIONS_A_PLACE = 4;
 /** What is in flight gets this long to finish. Gatelatch's own clients wait no longer. */
@@ -33,7 +33,8 @@ export class Sidecar {
   private readonly router: Router;
   private readonly listeners: Listener[] = [];
   private readonly stopping = new AbortController();
-  private readonly callers = new Map<string | undefined, Promise<Caller>>();
+  /** By token. This only lets a request in: each is checked again, afresh, before it does anything. */
+  private readonly callers = new Recent<Caller>(MAX_CALLERS);
   private currentTurn: Promise<Arrival> | undefined;
   private unanswered = 0;
   private onAllAnswered: (() => void) | undefined;
@@ -109,10 +110,23 @@ export class Sidecar {
     }
   };
 
+  /** A token is remembered only for as long as the ledger confirms it at each use. */
   private async guard(visit: Visit, token: string | undefined): Promise<object | undefined> {
+    let isConfirmed = false;
+    try {
+      const answer = await this.serve(visit, token);
+      isConfirmed = !visit.route.checksCredential || (answer as { seq?: number } | undefined)?.seq !== undefined;
+      return answer;
+    } finally {
+      if (!isConfirmed) this.callers.delete(token ?? "");
+    }
+  }
+
+  private async serve(visit: Visit, token: string | undefined): Promise<object | undefined> {
     const { route, query, request, place } = visit;
-    const caller = await this.recognise(token);
+    const caller = this.callers.get(token ?? "") ?? (await this.authenticate(token));
     if (!route.roles.includes(caller.role)) {
+      await this.authenticate(token);
       throw new GatelatchError("forbidden", `This takes the role ${route.roles.join(" or ")}, not ${caller.role}.`);
     }
     const exchange = openExchange(this.setting, visit, caller);
@@ -124,6 +138,7 @@ export class Sidecar {
       exchange.input = conform(route.input, given);
     } catch (error) {
       if (error instanceof HttpError && error !== OVERLOADED) {
+        await this.authenticate(token);
         await route.onUnreadable?.({ ...exchange, input: undefined }, error.message);
       }
       throw error;
@@ -139,21 +154,11 @@ export class Sidecar {
   }
 
   private async authenticate(token: string | undefined): Promise<Caller> {
-    if (token !== undefined) return this.setting.desk.authenticate(token);
+    if (token !== undefined) return this.callers.set(token, await this.setting.desk.authenticate(token));
     throw new GatelatchError(
       "unauthenticated",
       "Send a token as `Authorization: Bearer TOKEN`. `gatelatch credential issue` makes one.",
     );
-  }
-
-  private recognise(token: string | undefined): Promise<Caller> {
-    let caller = this.callers.get(token);
-    if (!caller) {
-      caller = this.authenticate(token);
-      if (this.callers.size === 0) setTimeout(() => this.callers.clear(), TOKEN_MEMORY).unref();
-      this.callers.set(token, caller);
-    }
-    return caller;
   }
 
   private readonly turn = (): Promise<Arrival> => {

@@ -20,4 +20,9 @@ export class Recent<Value> {
     this.newer.set(key, value);
     return value;
   }
+
+  delete(key: string): void {
+    this.newer.delete(key);
+    this.older.delete(key);
+  }
 }
