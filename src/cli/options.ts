@@ -1,5 +1,6 @@
 import { InvalidArgumentError, Option } from "commander";
 import { DURATION_HINT, parseDuration } from "../base/duration.ts";
+import { dateOf, type Moment } from "./ledger-time.ts";
 
 export const jsonOption = () => new Option("--json", "print JSON Lines");
 export const policyOption = () => new Option("--policy <file>", "the policy").default("gatelatch.yaml");
@@ -19,11 +20,9 @@ export function port(text: string): number {
 }
 
 /** A time given as an age, or in ISO form. */
-export function moment(text: string): Date {
-  const age = parseDuration(text);
-  const time =
-    age === undefined ? new Date(/^\d{4}-\d\d-\d\d/.test(text) ? text : Number.NaN) : new Date(Date.now() - age);
-  if (Number.isNaN(time.getTime()))
+export function moment(text: string): Moment {
+  const given = parseDuration(text) ?? new Date(/^\d{4}-\d\d-\d\d/.test(text) ? text : Number.NaN);
+  if (Number.isNaN(dateOf(given).getTime()))
     throw new InvalidArgumentError("Give an age such as 30d, or a time such as 2027-01-31T09:00Z.");
-  return time;
+  return given;
 }

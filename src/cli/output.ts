@@ -5,6 +5,7 @@ import { formatDuration } from "../base/duration.ts";
 import { GatelatchError, messageOf } from "../base/errors.ts";
 import { writeJson } from "../base/json/write.ts";
 import { visible, visibleJson } from "../base/text.ts";
+import { ledgerTime } from "./ledger-time.ts";
 
 // Whatever an agent or a server wrote passes through `visible` or `jsonLine` before it is printed.
 
@@ -43,7 +44,7 @@ export function violationLine({ code, field, message, rule }: Violation): string
 }
 
 export function timeLeft(until: string): string {
-  return formatDuration(Date.parse(until) - Date.now());
+  return formatDuration(Date.parse(until) - ledgerTime());
 }
 
 /** Creates a private file, and never replaces one. */

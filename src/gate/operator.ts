@@ -51,6 +51,11 @@ export class Operator {
     this.#by = by;
   }
 
+  /** The time by the ledger's clock, which may not be this machine's. */
+  async now(): Promise<Date> {
+    return new Date(this.#ledger.clock());
+  }
+
   pending(run?: string): Promise<PendingRequest[]> {
     return this.#ledger.read((view, now) =>
       pendingRequests(view, now, run === undefined ? run : runByName(view, run).id),

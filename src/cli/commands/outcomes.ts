@@ -13,6 +13,7 @@ import {
   type Scope,
 } from "../../gate/effects/shapes.ts";
 import { unknownOutcomes } from "../../gate/effects/unknown.ts";
+import { dated, type Undated } from "../ledger-time.ts";
 import { operate } from "../operate.ts";
 import { jsonLine, paint, print, printPaced, toolLabel } from "../output.ts";
 
@@ -27,8 +28,8 @@ function callLine(call: AdmittedCall): string {
   return `${paint("dim", at)}  ${visible(run)} #${seq}  ${toolLabel(call)}${used.length > 0 ? visible(` (${used.join(", ")})`) : ""}`;
 }
 
-export async function outcomes({ json, ...query }: Scope & { limit?: number; json?: boolean }): Promise<void> {
-  const { calls, total, spending, unreported } = await operate((operator) => unknownOutcomes(operator, query));
+export async function outcomes({ json, ...query }: Undated<Scope> & { limit?: number; json?: boolean }): Promise<void> {
+  const { calls, total, spending, unreported } = await operate((operator) => unknownOutcomes(operator, dated(query)));
   const summary = [
     total === 0
       ? "No admission has an unknown outcome."
@@ -84,11 +85,11 @@ function summaryOf(result: Reconciliation): string[] {
 
 export async function reconcile(
   file: string,
-  options: Matching & { encoding?: string; json?: boolean },
+  options: Undated<Matching> & { encoding?: string; json?: boolean },
 ): Promise<void> {
   const { encoding, json } = options;
   const show = (findings: Finding[]) => printPaced(findings.map(json ? jsonLine : describe));
-  const result = await operate((operator) => compare(operator, effectsIn(file, encoding), options, show));
+  const result = await operate((operator) => compare(operator, effectsIn(file, encoding), dated(options), show));
   if (!result.ok) process.exitCode = 1;
   print(...(json ? [jsonLine({ kind: "summary", ...result, findings: undefined })] : summaryOf(result)));
 }

@@ -2,6 +2,7 @@ import { writeJson } from "../../base/json/write.ts";
 import { plural, visible, visibleJson } from "../../base/text.ts";
 import type { LedgerRecord } from "../../gate/log.ts";
 import type { LogFilter } from "../../gate/operator.ts";
+import { dated, dateOf, type Moment, type Undated } from "../ledger-time.ts";
 import { operate } from "../operate.ts";
 import { jsonLine, paint, paintVerdict, print, printPaced, toolLabel, violationLine, writeNewFile } from "../output.ts";
 
@@ -11,9 +12,9 @@ export async function log({
   json,
   follow,
   ...filter
-}: LogFilter & { json?: boolean; follow?: boolean }): Promise<void> {
+}: Undated<LogFilter> & { json?: boolean; follow?: boolean }): Promise<void> {
   await operate(async (operator) => {
-    for await (const page of operator.log(filter, follow ? new AbortController().signal : undefined)) {
+    for await (const page of operator.log(dated(filter), follow ? new AbortController().signal : undefined)) {
       if (!(await printPaced(page.map((entry) => (json ? visibleJson(entry.json) : describeRecord(entry.record))))))
         return;
     }
@@ -61,7 +62,9 @@ export async function incident(run: string, { out, json }: { out?: string; json?
   deliver(json ? jsonLine(report) : `{\n${parts().join(",\n")}\n}`, out);
 }
 
-export async function prune({ before }: { before: Date }): Promise<void> {
-  const removed = await operate((operator) => operator.prune(before));
-  print(`Removed ${plural(removed, "record")} from before ${before.toISOString()}.`);
+export async function prune(options: { before: Moment }): Promise<void> {
+  await operate(async (operator) => {
+    const before = dateOf(options.before);
+    print(`Removed ${plural(await operator.prune(before), "record")} from before ${before.toISOString()}.`);
+  });
 }

@@ -33,15 +33,18 @@ export async function restore(path: string, place: string, mover: Mover & { paus
   const { at: madeAt, tokenFiles } = file.header;
   const { verification: original, image } = await audit(file.portions());
   assertSound(original, "The backup", mover);
-  const at = Date.now();
-  let withdrawn: Withdrawn;
-  try {
-    withdrawn = withdrawAuthority(image, madeAt, mover.pauseRuns, { at, by: mover.by });
-  } catch (error) {
-    throw error instanceof DamageError ? new GatelatchError("refused", `The backup's ledger ${error.message}.`) : error;
-  }
   return withStore(place, async (store) => {
     await assertEmpty(store, place);
+    // By another clock, a credential or a run that still holds here could pass for ended, and be left as it is.
+    const at = store.clock();
+    let withdrawn: Withdrawn;
+    try {
+      withdrawn = withdrawAuthority(image, madeAt, mover.pauseRuns, { at, by: mover.by });
+    } catch (error) {
+      throw error instanceof DamageError
+        ? new GatelatchError("refused", `The backup's ledger ${error.message}.`)
+        : error;
+    }
     guardTokenFiles(place, tokenFiles, mover);
     await store.load(changed(file, image));
     const { verification } = await readBack(store, takeCheckpoint(image, at), original);

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { GatelatchError } from "../../base/errors.ts";
 import { writeJson } from "../../base/json/write.ts";
 import { type LedgerRecord, LogEntry, type LogFilter } from "../log.ts";
 import type { Operator, RunStatus } from "../operator.ts";
@@ -35,6 +36,15 @@ export async function remoteOperator(address: SidecarAddress): Promise<OperatorA
   const answer = (id: string, verb: string) => `/v1/requests/${segment(id)}/${verb}`;
 
   return {
+    async now() {
+      try {
+        return new Date(await member<string>(get("/v1/time"), "now"));
+      } catch (error) {
+        // A kill must reach a sidecar that has yet to be upgraded.
+        if (error instanceof GatelatchError && error.code === "not_found") return new Date();
+        throw error;
+      }
+    },
     pending: (run) => member(get("/v1/requests", { run }), "requests"),
     approve: (id, { duration, fingerprint } = {}) => post(answer(id, "approve"), { for: duration, fingerprint }),
     reject: (id, reason) => confirm(answer(id, "reject"), { reason }),

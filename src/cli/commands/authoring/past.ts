@@ -2,11 +2,12 @@ import { readExport } from "../../../gate/history/export-file.ts";
 import type { History } from "../../../gate/history/past-call.ts";
 import type { RunStatus } from "../../../gate/operator.ts";
 import type { OperatorActs } from "../../../gate/remote/remote-operator.ts";
+import { dated, type Moment } from "../../ledger-time.ts";
 import { operate } from "../../operate.ts";
 
 export interface SourceOptions {
   run?: string[];
-  since?: Date;
+  since?: Moment;
   from?: string;
 }
 
@@ -20,15 +21,16 @@ export interface Past {
 export function withPast<Result>(options: SourceOptions, work: (past: Past) => Promise<Result>): Promise<Result> {
   const { from } = options;
   if (from !== undefined) return work({ history: () => readExport(from), statusOf: async () => undefined });
-  return operate((operator) =>
-    work({
-      history: () => recordsOf(operator, options),
+  return operate((operator) => {
+    const { run, since } = dated(options);
+    return work({
+      history: () => recordsOf(operator, run, since),
       statusOf: async (run) => (await operator.status(run))[0],
-    }),
-  );
+    });
+  });
 }
 
-async function* recordsOf(operator: OperatorActs, { run: runs, since }: SourceOptions): ReturnType<History> {
+async function* recordsOf(operator: OperatorActs, runs?: string[], since?: Date): ReturnType<History> {
   // A run may be named along with its parent, whose records include its own.
   const done = new Set<string>();
   for (const run of runs ?? [undefined]) {

@@ -51,6 +51,15 @@ export const recordRoutes = (): Route[] => [
   }),
   route({
     method: "GET",
+    path: "/v1/time",
+    summary: "Give the time by the ledger's clock.",
+    roles: ["operator"],
+    input: shape.nothing,
+    output: v.object({ now: v.string() }),
+    handle: async ({ desk, caller }) => ({ now: (await desk.operator(caller).now()).toISOString() }),
+  }),
+  route({
+    method: "GET",
     path: "/v1/checkpoint",
     summary: "Give the head of every chain, to keep somewhere else.",
     roles: ["operator"],
