@@ -3,13 +3,13 @@ import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
 import { createProgram } from "../src/cli/program.ts";
+import { needProgram } from "./support/programs.ts";
 import { createSite } from "./support/site.ts";
 
 const [dockerfile, composeText, unit] = ["Dockerfile", "compose.yaml", "gatelatch.service"].map((name) =>
   readFileSync(`deploy/${name}`, "utf8"),
 );
 const compose = parse(composeText);
-const has = (program, ...args) => spawnSync(program, args).status === 0;
 
 /** The options that `serve` would be given by these words. */
 function optionsOf([command, ...words]) {
@@ -45,13 +45,15 @@ test("the unit runs as its own user, on loopback", () => {
   expect(unit).toMatch(/^User=gatelatch$/m);
 });
 
-test.runIf(has("systemd-analyze", "--version"))("systemd finds no fault in the unit", () => {
+test("systemd finds no fault in the unit", (context) => {
+  needProgram(context, "systemd-analyze --version");
   const { status, stderr } = spawnSync("systemd-analyze", ["verify", "deploy/gatelatch.service"], { encoding: "utf8" });
   expect([status, stderr]).toEqual([0, expect.not.stringContaining("gatelatch")]);
 });
 
-test.runIf(has("docker-compose", "version"))("Compose accepts the file", () => {
+test("Compose accepts the file", (context) => {
+  const [program, ...words] = needProgram(context, "docker compose version", "docker-compose version");
   const env = { ...process.env, POSTGRES_PASSWORD: "only-for-this-check" };
-  const services = execFileSync("docker-compose", ["-f", "deploy/compose.yaml", "config", "--services"], { env });
+  const services = execFileSync(program, [...words, "-f", "deploy/compose.yaml", "config", "--services"], { env });
   expect(services.toString().trim().split("\n").sort()).toEqual(["gatelatch", "postgres"]);
 });

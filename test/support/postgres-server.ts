@@ -10,11 +10,13 @@ const VERSIONS = "/usr/lib/postgresql";
 const NOBODY = 65534;
 export const PASSWORD = "correct-horse-7";
 
-/** The newest of Debian's installations, if there is one. */
-export const POSTGRES_BIN = (existsSync(VERSIONS) ? readdirSync(VERSIONS) : [])
-  .sort((a, b) => Number(b) - Number(a))
-  .map((version) => join(VERSIONS, version, "bin"))
-  .find((folder) => existsSync(join(folder, "initdb")));
+/** The folder that the variable of this name gives, or else the newest of Debian's installations, if there is one. */
+export const POSTGRES_BIN =
+  process.env.POSTGRES_BIN ||
+  (existsSync(VERSIONS) ? readdirSync(VERSIONS) : [])
+    .sort((a, b) => Number(b) - Number(a))
+    .map((version) => join(VERSIONS, version, "bin"))
+    .find((folder) => existsSync(join(folder, "initdb")));
 
 export const NO_POSTGRES = "PostgreSQL is not installed: run `apt-get install postgresql`.";
 

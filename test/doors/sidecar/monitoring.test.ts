@@ -3,6 +3,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { usePostgres } from "../../support/postgres.ts";
+import { needProgram } from "../../support/programs.ts";
 import { clientOf, createSidecar } from "../../support/sidecar.ts";
 import { scrape } from "../../support/signals.ts";
 import { until } from "../../support/site.ts";
@@ -10,7 +11,6 @@ import { until } from "../../support/site.ts";
 const tools = { read: "allow", write: "ask", drop: "deny" };
 const flags = ["--monitor", "0"];
 const DOCS = readFileSync("docs/monitoring.md", "utf8");
-const hasPromtool = !spawnSync("promtool", ["--version"]).error;
 
 const readiness = async (url) => {
   const { status, body } = await clientOf(url).get("/readyz");
@@ -77,7 +77,8 @@ describe("metrics", () => {
     expect((await watcher.get("/metrics", { headers: { host: "other.example" } })).status).toBe(403);
   });
 
-  test.runIf(hasPromtool)("and the documented alerts pass promtool", async () => {
+  test("and the documented alerts pass promtool", async (context) => {
+    needProgram(context, "promtool --version");
     const { serve, site } = await createSidecar({}, { flags });
     const input = await (await fetch(`${serve.monitor}/metrics`)).text();
     expect(spawnSync("promtool", ["check", "metrics"], { input, encoding: "utf8" })).toMatchObject({ status: 0 });
