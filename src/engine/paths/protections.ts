@@ -100,9 +100,11 @@ export function isPermitted(location: Location, roots: readonly PathRule[], fact
 }
 
 function isDenied(location: Location, rule: PathRule, { keys, otherKeys }: Place): boolean {
+  // A pattern that may start anywhere fits no end of a key unless it fits the whole, and most keys stop here.
+  if (rule.anywhere && !rule.glob?.(location.key, location.caseless)) return false;
   if (coversFrom(rule, keys, location) || coversFrom(rule, otherKeys, location)) return true;
   // Inside the policy's folder the names above it do not count, or `**/build` would deny all of `/build/app`.
-  return rule.anywhere && !isInside(location.key, keys) && rule.glob?.(location.key, location.caseless) === true;
+  return rule.anywhere && !isInside(location.key, keys);
 }
 
 /** Everything that protects a place, roots apart. */
