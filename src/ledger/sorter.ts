@@ -25,7 +25,9 @@ export class Sorter {
 
   async *sorted(): AsyncGenerator<[key: string, value: string][]> {
     this.flush();
-    this.run("CREATE TEMP TABLE sorted AS SELECT line FROM lines ORDER BY line");
+    await this.connection
+      .execInBackground("CREATE TEMP TABLE sorted AS SELECT line FROM lines ORDER BY line")
+      .catch(noRoom);
     const sql = `SELECT ${text("group_concat(line, char(10))")} FROM sorted WHERE rowid > ? AND rowid <= ?`;
     for (let after = 0; ; after += PAGE) {
       const [lines] = this.connection.get<[string | null]>(sql, [after, after + PAGE]) ?? [];
@@ -43,16 +45,16 @@ export class Sorter {
   }
 
   private flush(): void {
-    this.run("INSERT INTO lines SELECT value FROM json_each(?)", [JSON.stringify(this.waiting)]);
+    try {
+      this.connection.run("INSERT INTO lines SELECT value FROM json_each(?)", [JSON.stringify(this.waiting)]);
+    } catch (error) {
+      noRoom(error);
+    }
     this.waiting = [];
   }
+}
 
-  private run(sql: string, values?: string[]): void {
-    try {
-      this.connection.run(sql, values);
-    } catch (error) {
-      const advice = "Free some space, or set TMPDIR to a folder that has more.";
-      throw new GatelatchError("refused", `A temporary file cannot be written (${messageOf(error)}). ${advice}`);
-    }
-  }
+function noRoom(error: unknown): never {
+  const advice = "Free some space, or set TMPDIR to a folder that has more.";
+  throw new GatelatchError("refused", `A temporary file cannot be written (${messageOf(error)}). ${advice}`);
 }

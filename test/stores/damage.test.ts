@@ -122,3 +122,15 @@ test("new state is private, whatever the umask", async () => {
   const names = ["", ...fs.readdirSync(site.state, { recursive: true })];
   expect(names.filter((name) => fs.statSync(join(site.state, name)).mode & 0o077)).toEqual([]);
 });
+
+test("`verify` reports an index that disagrees with its table", async () => {
+  const site = createSite();
+  const ledger = await Ledger.open(site.state);
+  await ledger.store.close();
+  openDatabase(site.state).exec(
+    `PRAGMA writable_schema = ON;
+     UPDATE sqlite_schema SET sql = replace(sql, '(kind, owner)', '(kind, body)') WHERE name = 'rows_by_owner'`,
+  );
+  const { code, stdout } = await site.run(["verify"]);
+  expect([code, stdout]).toEqual([1, expect.stringMatching(/The store is damaged: .*rows_by_owner/)]);
+});

@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
 import type { JsonObject } from "../../base/json/value.ts";
 import { plural } from "../../base/text.ts";
 import { Sorter } from "../../ledger/sorter.ts";
@@ -27,6 +28,7 @@ import {
 } from "./shapes.ts";
 
 const MAX_KEPT = 1000;
+const EFFECTS_IN_TURN = 1000;
 /** A payment sent on Friday may be booked on Monday. */
 const DEFAULT_WITHIN = 3 * 86_400_000;
 /** How far the other system's clock may be behind. */
@@ -50,18 +52,18 @@ export async function reconcile(
   let work: Reconciler | undefined;
   try {
     let sample: Effect[] = [];
-    const begin = () => {
+    const begin = async () => {
       const begun = new Reconciler(planner, sample, matching);
       work = begun;
-      begun.addEffects(sample);
+      await begun.addEffects(sample);
       return begun;
     };
     for await (const page of pages) {
-      if (work) work.addEffects(page);
+      if (work) await work.addEffects(page);
       else sample = sample.concat(page);
-      if (!work && sample.length >= SAMPLE) begin();
+      if (!work && sample.length >= SAMPLE) await begin();
     }
-    return await (work ?? begin()).finish(admissions, onFindings);
+    return await (work ?? (await begin())).finish(admissions, onFindings);
   } finally {
     work?.close();
   }
@@ -93,9 +95,11 @@ class Reconciler {
     this.found = new Sorter();
   }
 
-  addEffects(effects: readonly Effect[]): void {
+  async addEffects(effects: readonly Effect[]): Promise<void> {
     const { summary, comparison } = this;
-    for (const effect of effects) {
+    for (const [index, effect] of effects.entries()) {
+      // A long list must not hold up the admissions of the same process.
+      if (index % EFFECTS_IN_TURN === 0) await nextTurn();
       if (!comparison.isEffect(effect)) {
         summary.skipped++;
         continue;

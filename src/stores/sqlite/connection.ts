@@ -36,6 +36,12 @@ export class Connection {
     this.sqlite.databaseExecSync.call(this.database, script);
   }
 
+  /** Runs a long script on another thread. Any other use of the connection meanwhile would block this one. */
+  execInBackground(script: string): Promise<void> {
+    const patient = `PRAGMA busy_timeout = ${PATIENCE}; ${script}; PRAGMA busy_timeout = ${ROUND}`;
+    return this.sqlite.databaseExecAsync.call(this.database, patient);
+  }
+
   run(sql: string, values: Value[] = []): void {
     const statement = this.prepare(sql);
     try {

@@ -16,6 +16,7 @@ export interface Native {
   databaseOpen(path: string, token: "", cipher: "aes256cbc", key: "", timeout: 0, remoteKey: ""): Database;
   databaseInTransaction(database: Database): boolean;
   databaseExecSync(this: Database, script: string): void;
+  databaseExecAsync(this: Database, script: string): Promise<void>;
   databasePrepareSync(this: Database, sql: string): Statement;
   databaseClose(this: Database): void;
   statementIsReader(this: Statement): boolean;

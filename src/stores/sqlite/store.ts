@@ -1,7 +1,7 @@
 import { GatelatchError } from "../../base/errors.ts";
 import type { ChainedRecord, Portion, Reader, RecordQuery, Store, StoredRecord, Transaction } from "../store.ts";
 import { Cache, CachedTransaction } from "./cache.ts";
-import { text, type Value } from "./connection.ts";
+import type { Value } from "./connection.ts";
 import { LedgerFile } from "./file.ts";
 import { search } from "./search.ts";
 import { SqlTransaction } from "./transaction.ts";
@@ -71,9 +71,8 @@ export class SqliteStore<Tables> implements Store<Tables> {
   }
 
   async faults(): Promise<string[]> {
-    const sql = `SELECT ${text("integrity_check")} FROM pragma_integrity_check LIMIT 10`;
-    const rows = this.query(() => this.file.connection.all<[string]>(sql));
-    return rows.flat().filter((fault) => fault !== "ok");
+    this.assertUsable();
+    return (await import("./transfer.ts")).faults(this.file);
   }
 
   damaged(problem: string): Error {

@@ -42,6 +42,22 @@ export function* dump(file: LedgerFile): Generator<Portion> {
   }
 }
 
+/** SQLite's own check, which reads the whole file in one statement. */
+export async function faults(file: LedgerFile): Promise<string[]> {
+  const connection = explained(file, () => new Connection(file.path));
+  try {
+    await connection.execInBackground(
+      `PRAGMA temp_store = MEMORY; CREATE TEMP TABLE faults AS
+       SELECT integrity_check AS fault FROM pragma_integrity_check(10, 'main')`,
+    );
+    return connection.all<[string]>(`SELECT ${text("fault")} FROM faults WHERE fault <> 'ok'`).flat();
+  } catch (error) {
+    throw file.explain(error);
+  } finally {
+    connection.close();
+  }
+}
+
 export async function load(file: LedgerFile, portions: AsyncIterable<Portion>): Promise<void> {
   const connection = explained(file, () => new Connection(file.path));
   try {
