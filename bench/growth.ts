@@ -6,11 +6,11 @@ import { gateIn } from "./support/library.ts";
 import { GATELATCH, inScratchFolder, median, ratio } from "./support/measure.ts";
 import { type Call, fullSettings, policyText, WORKLOADS } from "./support/workloads.ts";
 
-const ROUNDS = 5;
+const ROUNDS = 7;
 const ITEMS = 100;
 const ENTRIES = 1000;
 
-/** Gives CPU milliseconds. */
+/** Gives CPU microseconds. */
 type Measure = () => Promise<number>;
 
 /** The two sizes take turns, to share the noise. */
@@ -18,7 +18,7 @@ async function compare(work: string, usual: Measure, tenfold: Measure): Promise<
   const rounds: [number, number][] = [];
   while (rounds.length < ROUNDS) rounds.push([await usual(), await tenfold()]);
   const [before, after] = [median(rounds.map(([each]) => each)), median(rounds.map(([, each]) => each))];
-  return { work, "CPU ms": ratio(before, 1), "at ten times": ratio(after, 1), "×": ratio(after, before) };
+  return { work, "CPU µs": Math.round(before), "at ten times": Math.round(after), "×": ratio(after, before) };
 }
 
 function withPolicy<Result>(entries: number, work: (folder: string) => Promise<Result>): Promise<Result> {
@@ -37,12 +37,12 @@ function admitting(gate: Gate, calls: Call[]): Measure {
       gate.mask(decision, call.args);
     }
     const { user, system } = process.cpuUsage(before);
-    return (user + system) / 1000 / calls.length;
+    return (user + system) / calls.length;
   };
 }
 
 const loading = (folder: string) => async () =>
-  timeCommand([...GATELATCH, "check", "-"], folder, { input: '{"name":"echo"}' }).cpuMs;
+  timeCommand([...GATELATCH, "check", "-"], folder, { input: '{"name":"echo"}' }).cpuMs * 1000;
 
 /** What becomes of one admission when its message, or its policy, is ten times the size. */
 export function benchGrowth(): Promise<object[]> {

@@ -4,7 +4,7 @@ import { connectOverHttp } from "../support/http-client.ts";
 import { load, requestOf } from "../support/http-load.ts";
 import { startOnFreePort } from "../support/http-server.ts";
 import { gateIn, library } from "../support/library.ts";
-import { GATELATCH, inTurns, plainEnvironment, script } from "../support/measure.ts";
+import { GATELATCH, inTurns, median, plainEnvironment, script, timed } from "../support/measure.ts";
 import { issueToken, startSidecar } from "../support/sidecar.ts";
 import { connect, type McpClient } from "../support/stdio-client.ts";
 import { type Call, TOOLS } from "../support/workloads.ts";
@@ -14,29 +14,35 @@ import { type Door, expectOutcome, type OpenDoor, type Outcome, type Trial } fro
 
 const ROUNDS = 5;
 const ROUND_MS = 12;
+const LEAST_CALLS = 5;
 const SERVER = [...script("echo-server"), JSON.stringify(TOOLS)];
 
 type Send = (call: Call) => unknown;
 type Ask = (call: Call) => Promise<[Outcome, unknown]>;
 
-/** A round that sends calls one at a time, and gives the milliseconds for each. */
-function roundOf({ calls }: Trial, send: Send): () => Promise<number> {
+/** What a call is said to take, given each one's milliseconds and the whole round's. */
+type Typical = (times: number[], whole: number) => number;
+
+/** This counts the work that a call leaves to a timer, which a round trip to another process would not show. */
+const mean: Typical = (times, whole) => whole / times.length;
+
+function roundOf({ calls }: Trial, send: Send, typical: Typical): () => Promise<number> {
   let sent = 0;
   return async () => {
-    const [started, before] = [performance.now(), sent];
-    while (performance.now() - started < ROUND_MS) await send(calls[sent++ % calls.length] as Call);
-    // Outcomes are recorded by a timer, which must get its turn inside the measurement.
+    const [started, times] = [performance.now(), [] as number[]];
+    while (times.length < LEAST_CALLS || performance.now() - started < ROUND_MS)
+      times.push(await timed(() => send(calls[sent++ % calls.length] as Call)));
     await new Promise(setImmediate);
-    return (performance.now() - started) / (sent - before);
+    return typical(times, performance.now() - started);
   };
 }
 
-function oneAtATime(ask: Ask, bare: Send): OpenDoor["compare"] {
+function oneAtATime(ask: Ask, bare: Send, typical: Typical): OpenDoor["compare"] {
   return async (trial) => {
     for (const call of trial.workload.earlier ?? []) await ask(call);
-    const gated = roundOf(trial, async (call) => expectOutcome(trial, ...(await ask(call))));
+    const gated = roundOf(trial, async (call) => expectOutcome(trial, ...(await ask(call))), typical);
     await gated();
-    return inTurns(ROUNDS, gated, roundOf(trial, bare));
+    return inTurns(ROUNDS, gated, roundOf(trial, bare, typical));
   };
 }
 
@@ -50,7 +56,7 @@ function overMcp(gated: McpClient, bare: McpClient): OpenDoor["compare"] {
     const { result } = await send(gated, call);
     return [!result || result.isError ? "denied" : outcomeOf(call, result.content?.[0]?.text), result];
   };
-  return oneAtATime(ask, (call) => send(bare, call));
+  return oneAtATime(ask, (call) => send(bare, call), median);
 }
 
 const proxyIn = (folder: string) => [...GATELATCH, "proxy", "--policy", join(folder, "gatelatch.yaml")];
@@ -99,7 +105,7 @@ export const guard: Door = {
       }
     };
     return {
-      compare: oneAtATime(ask, ({ args }) => insert.run([JSON.stringify(args)])),
+      compare: oneAtATime(ask, ({ args }) => insert.run([JSON.stringify(args)]), mean),
       close: () => gate.close().finally(() => database.close()),
     };
   },
