@@ -1,5 +1,5 @@
 import { InvalidArgumentError, Option } from "commander";
-import { DURATION_HINT, parseDuration } from "../base/duration.ts";
+import { DURATION_HINT, isRealDay, parseDuration } from "../base/duration.ts";
 import { dateOf, type Moment } from "./ledger-time.ts";
 
 export const jsonOption = () => new Option("--json", "print JSON Lines");
@@ -24,5 +24,6 @@ export function moment(text: string): Moment {
   const given = parseDuration(text) ?? new Date(/^\d{4}-\d\d-\d\d/.test(text) ? text : Number.NaN);
   if (Number.isNaN(dateOf(given).getTime()))
     throw new InvalidArgumentError("Give an age such as 30d, or a time such as 2027-01-31T09:00Z.");
+  if (given instanceof Date && !isRealDay(text)) throw new InvalidArgumentError("That month has no such day.");
   return given;
 }

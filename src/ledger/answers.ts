@@ -8,6 +8,8 @@ import type { Act, Grant, Request, Tx } from "./tables.ts";
 
 // What a person can do about a request.
 
+const LONGEST_GRANT = 3650 * 86_400_000;
+
 function requestIn(tx: Tx, id: string, states: Request["state"][], now: number): Request {
   const request = tx.get("request", id);
   if (!request) {
@@ -65,6 +67,9 @@ export function approve(
 }
 
 function createGrant(tx: Tx, request: Request, duration: number, act: Act): Grant {
+  if (!(Number.isFinite(duration) && duration > 0 && duration <= LONGEST_GRANT)) {
+    throw new GatelatchError("bad_usage", "A grant lasts for more than no time, and for 3650d at most.");
+  }
   if (!isGrantable(request)) {
     const why = request.spends ? "spends from a budget" : "asks for a reason that needs a fresh look each time";
     throw new GatelatchError("refused", `Request \`${request.id}\` ${why}, so it can only be approved once.`);

@@ -158,3 +158,22 @@ test.each(["deny", "ask", "off"])(
     expect([JSON.stringify([decisions, outputs]), ...stored].join("\n").match(new RegExp(pieces, "gi"))).toBeNull();
   },
 );
+
+test("a grant of no time or of too long is refused, and the request still waits", async () => {
+  const { site, decide, operator } = await createGate(POLICY);
+  const { request } = await decide("send");
+  const endless = await site.run(["approve", request, "--for", "999999999d"]);
+  expect(endless).toMatchObject({ code: 2, stderr: expect.stringContaining("3650d at most") });
+  for (const duration of [0, -1, Number.NaN, "15m"]) {
+    await expect(operator.approve(request, { duration })).rejects.toMatchObject({ code: "bad_usage" });
+  }
+  expect(await site.ok("pending")).toContain(request);
+});
+
+test("a day that its month lacks prunes nothing", async () => {
+  const { site, send } = await createGate(POLICY);
+  await send("read");
+  const pruned = await site.run(["prune", "--before", "2999-02-31"]);
+  expect(pruned).toMatchObject({ code: 2, stderr: expect.stringContaining("no such day") });
+  expect(await site.ok("log")).toContain("read");
+});

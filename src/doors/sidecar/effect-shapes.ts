@@ -14,12 +14,7 @@ export const matching = {
   until: v.optional(moment),
   key: v.optional(about(`What names one effect, as an idempotency key does. ${PAIRING}`, name)),
   amount: v.optional(about(`Compared as exact decimals. ${PAIRING}`, name)),
-  scale: v.optional(
-    about(
-      "The power of ten that turns the effects' amounts into the arguments'.",
-      v.pipe(v.number(), v.integer(), v.minValue(-30), v.maxValue(30)),
-    ),
-  ),
+  scale: v.optional(about("Turns the effects' amounts into the arguments': 100, 0.01, -1 or the like.", v.number())),
   match: v.optional(about(`Compared without regard to case or spacing. Each is ${PAIRING}`, names)),
   time: v.optional(about("The column that says when an effect happened.", name)),
   within: v.optional(duration),

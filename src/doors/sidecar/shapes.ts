@@ -1,6 +1,6 @@
 import * as v from "valibot";
 import { CODES, type Code, RETRIES, VERDICTS } from "../../base/decision.ts";
-import { DURATION, DURATION_HINT, parseDuration } from "../../base/duration.ts";
+import { DURATION, DURATION_HINT, isRealDay, parseDuration } from "../../base/duration.ts";
 import { isJsonObject, type Json, type JsonObject } from "../../base/json/value.ts";
 import { ROLES } from "../../base/token.ts";
 
@@ -28,6 +28,7 @@ const A_TIME = "a time such as 2027-01-31T09:00:00Z";
 export const moment = v.pipe(
   v.string(),
   v.isoTimestamp(A_TIME),
+  v.check(isRealDay, "on a day that its month has"),
   v.transform((text) => new Date(text)),
   v.date(A_TIME),
 );

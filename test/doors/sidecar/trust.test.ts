@@ -245,6 +245,22 @@ describe("an operator", () => {
     expect((await operator.post("/v1/reconcile", { effects, key: "nothing" })).status).toBe(400);
   });
 
+  test("reconciles amounts at the scales that the command takes", async () => {
+    const { agent, operator } = await createSidecar({ tools: { pay: "allow" } });
+    await agent.decide("pay", { key: "a", amount: 1200 });
+    const reconcile = (amount, scale) =>
+      operator.post("/v1/reconcile", { effects: [{ key: "a", amount }], key: "key", amount: "amount", scale });
+    expect((await reconcile("12", 100)).body).toMatchObject({ ok: true, matched: 1 });
+    expect((await reconcile("-120000", -0.01)).body).toMatchObject({ ok: true, matched: 1 });
+    expect((await reconcile("12", 2)).status).toBe(400);
+  });
+
+  test("cannot prune to a day that its month lacks", async () => {
+    const { operator } = await createSidecar({});
+    const { status, body } = await operator.post("/v1/prune", { before: "2999-02-31T00:00:00Z" });
+    expect([status, body.error.message]).toEqual([400, "`before` must be on a day that its month has."]);
+  });
+
   test("allows always, and only what was previewed", async () => {
     const sidecar = await createSidecar({ default: "ask" });
     const { agent, site } = sidecar;

@@ -28,9 +28,7 @@ export const requestRoutes = (): Route[] => [
     roles: ["operator"],
     input: v.strictObject({
       fingerprint: v.optional(about("Approves only if the request has this fingerprint.", name)),
-      for: v.optional(
-        v.pipe(duration, v.minValue(1, "more than no time"), v.maxValue(3650 * 86_400_000, "3650d at most")),
-      ),
+      for: v.optional(duration),
     }),
     output: v.object({ tool: v.string(), expiresAt: v.string() }),
     handle: ({ desk, caller, subject, input }) =>
