@@ -5,11 +5,16 @@ import { badUsage, messageOf } from "../../base/errors.ts";
 export async function* linesOf(path: string): AsyncGenerator<string[]> {
   const decoder = new TextDecoder("utf-8", { fatal: true });
   let rest = "";
+  let endedInReturn = false;
   try {
     // Callers read it more than once, and a pipe would then seem to be empty.
     if (!statSync(path).isFile()) throw new Error("it is a folder or a pipe. Give a file");
     for await (const chunk of createReadStream(path, { highWaterMark: 1 << 18 })) {
-      const lines = decoder.decode(chunk, { stream: true }).split("\n");
+      const text = decoder.decode(chunk, { stream: true });
+      const lines = text.replace(/\r\n?/g, "\n").split("\n");
+      // A CRLF may span two chunks.
+      if (endedInReturn && text.startsWith("\n")) lines.shift();
+      endedInReturn = text.endsWith("\r");
       lines[0] = rest + lines[0];
       rest = lines.pop() as string;
       if (lines.length > 0) yield lines.map((line) => line.trim());

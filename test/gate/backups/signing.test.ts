@@ -108,7 +108,8 @@ test.each([false, true])("a log and a backup are checked against it (pruned: %s)
   await site.ok("store", "backup", "backup");
   const log = await site.ok("log", "--json");
   write("log", log.replaceAll("\n", "\r\n"));
-  for (const file of ["log", "backup"])
+  write("log-cr", log.replaceAll("\n", "\r"));
+  for (const file of ["log", "log-cr", "backup"])
     expect(await verify(file, ...AGAINST)).toMatch(/^0 .*Intact.*the 1 record beyond/s);
   expect(await verify("short", ...AGAINST)).toMatch(/^1 .*main #6: The chain was cut/s);
   expect(await verify("backup", "--checkpoint", "early")).toMatch(pruned ? /^1 .*Use a later checkpoint/ : /^0 /);
