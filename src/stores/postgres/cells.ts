@@ -20,6 +20,7 @@ export const rowName = (kind: string, key: string): string => nameOf("r", kind, 
 export const listName = (kind: string, owner?: string): string =>
   owner === undefined ? `k\t${kind}` : nameOf("o", kind, owner);
 export const headName = (chain: string): string => `h\t${chain}`;
+export const isHead = (name: string): boolean => name.startsWith("h");
 export const recordName = (chain: string, seq: number): string => `s\t${chain}\t${seq}`;
 
 /** The kind, if the name is a row's. */

@@ -5,6 +5,7 @@ import { settle } from "./exchange.ts";
 import { fail, type Job, patienceFor, Queue } from "./jobs.ts";
 import { Locks, MAX_LOCKS } from "./locks.ts";
 import { WHOLE_LEDGER } from "./schema.ts";
+import { Scout } from "./scout.ts";
 
 /** A run that this node has not seen takes two round trips to load. */
 const OPTIMISTIC_TRIES = 3;
@@ -25,6 +26,7 @@ export class Writer {
   readonly queue: Queue;
   private readonly database: Database;
   private readonly cache: Cache;
+  private readonly scout: Scout;
   private readonly onRowsChanged: () => void;
   private readonly waiters = new Set<Group>();
   private isSending = false;
@@ -34,6 +36,7 @@ export class Writer {
   constructor(database: Database, cache: Cache, onRowsChanged: () => void) {
     this.database = database;
     this.cache = cache;
+    this.scout = new Scout(database, cache);
     this.onRowsChanged = onRowsChanged;
     this.queue = new Queue(database, () => this.serve());
   }
@@ -77,12 +80,14 @@ export class Writer {
       const { failed, busy, corrections } = await database.use("admissions", (session) =>
         settle(session, groups, { mayWait: false, sentAt: database.clock.now(), locksOf: ({ locks }) => locks }),
       );
+      this.scout.noteStale(corrections);
       this.cache.learn(corrections);
       for (const group of groups) {
         const wasBlocked = busy.some((name) => group.locks.has(name));
         if (failed.has(group)) this.turnedBack(group, wasBlocked, corrections.size);
         else this.committed(group);
       }
+      this.scout.noteAppended(groups.reduce((sum, { changes }) => sum + changes.records.length, 0));
     } catch (error) {
       // Those in the queue would only meet the same failure later.
       fail([...groups.flatMap(({ jobs }) => jobs), ...queue.take()], error);

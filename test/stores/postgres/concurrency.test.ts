@@ -175,6 +175,26 @@ test("a rule over more rows than there are locks commits, and is read back in a 
   trips.mockRestore();
 });
 
+test("a node that keeps finding chains moved by another reads ahead, and then judges their calls once", async () => {
+  const [here, there] = (await threeNodes()).stores;
+  const chains = [..."abcd"];
+  const triesOn = async (chain) => {
+    const rule = vi.fn(appendNext(chain));
+    await here.transact(rule);
+    return rule.mock.calls.length;
+  };
+  for (const chain of chains) await triesOn(chain);
+  await until(async () => {
+    for (const chain of chains) await there.transact(appendNext(chain));
+    return (await triesOn("a")) + (await triesOn("b")) + (await triesOn("c")) + (await triesOn("d")) < 8;
+  });
+  const records = await here.records(everything);
+  for (const chain of chains) {
+    const numbers = records.filter((record) => record.chain === chain).map(({ seq }) => seq);
+    expect(numbers).toEqual(numbers.map((_, index) => index + 1));
+  }
+});
+
 test("a full queue refuses at once, and has room for an operator's act, which goes first", async () => {
   const store = await storeAt(await postgres().createDatabase());
   const routine = Array.from({ length: 10_000 }, () => store.transactRoutine(appendNext("c")));
