@@ -4,6 +4,8 @@ import { EMPTIED, FORMAT, OTHER_FORMAT, STANDBY } from "./schema.ts";
 const LOCK_NOT_AVAILABLE = "55P03";
 /** No such schema, table, column or function. */
 const MISSING = ["3F000", "42P01", "42703", "42883"];
+/** A prepared statement is missing, or is there already. */
+const SHARED_CONNECTION = ["26000", "42P05"];
 
 /** What to tell the operator about one database. */
 export class Failures {
@@ -48,6 +50,15 @@ export class Failures {
     if (code === EMPTIED) return this.damaged("has been emptied");
     if (code === STANDBY) return this.unavailable("is a standby, which may not know of a kill yet. Name the primary.");
     if (code === LOCK_NOT_AVAILABLE) return this.slow();
+    // The driver's words for a password that the server asked for and that nobody gave.
+    if (/client password must be a/.test(message)) {
+      return this.unavailable("needs a password. Put it in the URL, or set PGPASSWORD.");
+    }
+    if (SHARED_CONNECTION.includes(code)) {
+      return this.unavailable(
+        "is behind a pooler that loses prepared statements. Use session mode, or connect directly.",
+      );
+    }
     if (MISSING.includes(code)) return this.damaged(`is missing or damaged (${message})`);
     return this.unavailable(
       `cannot be used (${message}). Check that the database is running and that its URL is right.`,

@@ -2,9 +2,11 @@ import { execFileSync } from "node:child_process";
 import { appendFileSync, chownSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { expect, inject, test, vi } from "vitest";
+import { expect, inject, onTestFinished, test, vi } from "vitest";
 import { inheritedEnvironment } from "../../../src/gate/environment.ts";
 import { showPlace } from "../../../src/stores/open.ts";
+import { Database } from "../../../src/stores/postgres/database.ts";
+import { migrate } from "../../../src/stores/postgres/migrate.ts";
 import { createMachine } from "../../cli/setup/support.ts";
 import { PASSWORD, usePostgres } from "../../support/postgres.ts";
 import { createSite } from "../../support/site.ts";
@@ -72,6 +74,7 @@ test.each([
 
 test.each([
   ["a wrong password", (url) => url.replace(PASSWORD, "sesame-9"), 1, /password authentication failed/],
+  ["no password", (url) => url.replace(`:${PASSWORD}`, ""), 1, /needs a password/],
   ["a database that does not exist", (url) => `${url}x`, 1, /does not exist/],
   ["a password with a `/`", (url) => url.replace(PASSWORD, "12/sesame"), 2, /%2F/],
   ["a password with a `#`", (url) => url.replace(PASSWORD, "#sesame"), 2, /%23/],
@@ -101,6 +104,18 @@ test("a role that owns nothing but its schema is enough, and a database that is 
   expect([await store.transact(appendNext("c")), await store.lastPosition(), await store.faults()]).toEqual([1, 1, []]);
   await postgres().sql(url, "CREATE DATABASE latin ENCODING 'LATIN1' TEMPLATE template0");
   await expect(storeAt(url.replace(/\w+$/, "latin"))).rejects.toThrow(/ENCODING 'UTF8'/);
+});
+
+test("a connection that loses its prepared statements, as behind a pooler, is a refusal that says so", async () => {
+  const database = new Database(await postgres().createDatabase());
+  onTestFinished(() => database.close());
+  await migrate(database, false);
+  const using = database.use("admissions", async (session) => {
+    await session.call("revision", []);
+    await session.rows("DEALLOCATE ALL");
+    await session.call("revision", []);
+  });
+  await expect(using).rejects.toThrow(/behind a pooler.*session mode/);
 });
 
 test("TLS is as the URL says", async () => {
