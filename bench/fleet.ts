@@ -1,3 +1,4 @@
+import { randomInt } from "node:crypto";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Operator } from "../src/gate/operator.ts";
@@ -6,20 +7,23 @@ import { type PostgresServer, startPostgres } from "../test/support/postgres-ser
 import { POLICY, TEXT } from "./support/calls.ts";
 import { withFleet } from "./support/fleet.ts";
 import { load, requestOf } from "./support/http-load.ts";
-import { CLI, inScratchFolder, median, ratio } from "./support/measure.ts";
+import { CLI, inScratchFolder, median, ratio, timed } from "./support/measure.ts";
 
 const CONNECTIONS = 48;
-const ROUNDS = 5;
-const REQUESTS = 10_000;
-const PGBENCH_SECONDS = 2;
+const NODES = 3;
+const RUNS = 1000;
+const WARM_UP = 20_000;
+const ROUNDS = 3;
+const SECONDS = 2;
 const ALLOWED = '"verdict":"allow"';
 const CASES = [
   { nodes: 1, runs: 1, routing: "any node" },
-  { nodes: 1, runs: 1000, routing: "any node" },
-  { nodes: 3, runs: 1, routing: "any node" },
-  { nodes: 3, runs: 1000, routing: "any node" },
-  { nodes: 3, runs: 1000, routing: "by run" },
+  { nodes: 1, runs: RUNS, routing: "any node" },
+  { nodes: NODES, runs: 1, routing: "any node" },
+  { nodes: NODES, runs: RUNS, routing: "any node" },
+  { nodes: NODES, runs: RUNS, routing: "by run" },
 ] as const;
+type Case = (typeof CASES)[number];
 
 /**
  * One admission as the database alone would make it, on the ledger's own tables and in one round trip: lock the gate,
@@ -58,54 +62,59 @@ async function issueTokens(store: string, runs: number): Promise<string[]> {
 async function pgbench(server: PostgresServer, store: string, runs: number): Promise<number> {
   const script = join(server.folder, "admit.sql");
   writeFileSync(script, `\\set run random(1, ${runs})\nSELECT admit(:run);\n`);
-  const options = `-n -M prepared -c ${CONNECTIONS} -j 2 -T ${PGBENCH_SECONDS}`.split(" ");
+  const options = `-n -M prepared -c ${CONNECTIONS} -j 2 -T ${SECONDS}`.split(" ");
   return Number(/^tps = ([\d.]+)/m.exec(await server.run("pgbench", ...options, "-f", script, store))?.[1]);
 }
 
-/** Sends each run's calls to one node. The calls take the runs in turn. */
-async function loadByRun(urls: string[], requests: Buffer[], runs: number): Promise<number> {
-  const shares = urls.map((_, node) => requests.filter((_, index) => (index % runs) % urls.length === node));
-  const started = performance.now();
-  await Promise.all(urls.map((url, node) => load([url], shares[node] ?? [], ALLOWED, CONNECTIONS / urls.length)));
-  return (requests.length * 1000) / (performance.now() - started);
+/** Admissions a second. Each call's run is drawn at random, as pgbench's is, and "by run" sends it to one node. */
+async function admit(urls: string[], tokens: string[], routing: Case["routing"], count: number): Promise<number> {
+  const runs = Array.from({ length: count }, () => randomInt(tokens.length));
+  const requests = runs.map((run, index) =>
+    requestOf({ tool: TEXT.tool, args: TEXT.argsOf(index) }, tokens[run] as string),
+  );
+  if (routing === "any node") return load(urls, requests, ALLOWED, CONNECTIONS);
+  const shares = urls.map((_, node) => requests.filter((_, index) => (runs[index] as number) % urls.length === node));
+  const took = await timed(() =>
+    Promise.all(urls.map((url, node) => load([url], shares[node] ?? [], ALLOWED, CONNECTIONS / urls.length))),
+  );
+  return (count * 1000) / took;
 }
 
-/** Recorded admissions over HTTP beside pgbench. They take turns, to share the noise. */
+/** Recorded admissions over HTTP beside pgbench. They take turns of about one length, to share the noise. */
 export function benchFleet(cli = CLI): Promise<object[]> {
   return inScratchFolder(async (folder) => {
     const policy = join(folder, "gatelatch.yaml");
     writeFileSync(policy, POLICY);
     const server = await startPostgres();
-    async function measure({ nodes, runs, routing }: (typeof CASES)[number]): Promise<object> {
-      const store = await server.createDatabase();
-      const tokens = await issueTokens(store, runs);
-      await server.sql(store, ADMIT);
-      const requests = Array.from({ length: REQUESTS }, (_, index) =>
-        requestOf({ tool: TEXT.tool, args: TEXT.argsOf(index) }, tokens[index % runs] as string),
-      );
-      return withFleet({ cli, folder, policy, store }, nodes, async (fleet) => {
-        const urls = fleet.map(({ url }) => url);
-        const admit = () =>
-          routing === "by run" ? loadByRun(urls, requests, runs) : load(urls, requests, ALLOWED, CONNECTIONS);
-        await admit();
-        const rounds = [];
-        for (let round = 0; round < ROUNDS; round++) {
-          rounds.push({ bare: await pgbench(server, store, runs), gated: await admit() });
-        }
-        return {
-          nodes,
-          runs,
-          routing,
-          "pgbench /s": Math.round(median(rounds.map(({ bare }) => bare))),
-          "admit /s": Math.round(median(rounds.map(({ gated }) => gated))),
-          ratio: median(rounds.map(({ bare, gated }) => ratio(gated, bare))),
-        };
-      });
-    }
     try {
-      const rows = [];
-      for (const each of CASES) rows.push(await measure(each));
-      return rows;
+      const store = await server.createDatabase();
+      const tokens = await issueTokens(store, RUNS);
+      await server.sql(store, ADMIT);
+      return await withFleet({ cli, folder, policy, store }, NODES, async (fleet) => {
+        const urls = fleet.map(({ url }) => url);
+        // Each node meets the runs, and has its code compiled: that takes tens of thousands of calls.
+        for (const url of urls) await admit([url], tokens, "any node", WARM_UP);
+        const rows = [];
+        for (const { nodes, runs, routing } of CASES) {
+          const send = (count: number) => admit(urls.slice(0, nodes), tokens.slice(0, runs), routing, count);
+          let gated = await send(RUNS);
+          const rounds = [];
+          while (rounds.length < ROUNDS) {
+            const bare = await pgbench(server, store, runs);
+            gated = await send(Math.ceil(gated * SECONDS));
+            rounds.push({ bare, gated });
+          }
+          rows.push({
+            nodes,
+            runs,
+            routing,
+            "pgbench /s": Math.round(median(rounds.map(({ bare }) => bare))),
+            "admit /s": Math.round(median(rounds.map(({ gated }) => gated))),
+            ratio: median(rounds.map(({ bare, gated }) => ratio(gated, bare))),
+          });
+        }
+        return rows;
+      });
     } finally {
       await server.remove();
     }

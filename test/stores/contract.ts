@@ -83,7 +83,7 @@ export function storeContract(connectTwice) {
     const lengths = { c: 0, d: 0, e: 0 };
     for (const [turn, count] of [1, 40, 2, 1100, 1, 31, 33, 1, 1200, 5, 1].entries()) {
       const chain = "cde"[turn % 3];
-      for (let n = 0; n < count; n++) await stores[turn % 2].transact(appendNext(chain));
+      await Promise.all(Array.from({ length: count }, () => stores[turn % 2].transact(appendNext(chain))));
       lengths[chain] += count;
       if (turn % 4 === 3) continue;
       for (const [name, length] of Object.entries(lengths).filter(([, length]) => length > 0)) {
