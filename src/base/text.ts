@@ -37,3 +37,13 @@ export function foldName(name: string): string {
 export function plural(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? "" : "s"}`;
 }
+
+/** Text for a message, ending in `…` if it is longer than this. No half of a character is left at the cut. */
+export function shorten(text: string, longest: number): string {
+  return text.length > longest ? `${text.slice(0, longest).toWellFormed()}…` : text;
+}
+
+/** Such as "a, b or c". */
+export function alternatives(phrases: readonly string[]): string {
+  return phrases.length > 1 ? `${phrases.slice(0, -1).join(", ")} or ${phrases.at(-1)}` : phrases.join("");
+}

@@ -1,4 +1,5 @@
 import type { Code, Finding } from "../base/decision.ts";
+import { shorten } from "../base/text.ts";
 import type { Subject } from "./check.ts";
 import { maskedValues, maskText } from "./secrets/mask.ts";
 
@@ -23,7 +24,7 @@ export function presentFindings({ findings, policy, call, tool, holdsSecret }: S
   const clean = (text: string) => {
     const long = scrubbed.reduce(scrub, maskText(text));
     const masked = words ? long.replace(/`[^`]*`/g, (quoted) => quoted.replace(words, MASK)) : long;
-    return masked.length > MAX_TEXT ? `${masked.slice(0, MAX_TEXT).toWellFormed()}…` : masked;
+    return shorten(masked, MAX_TEXT);
   };
   const isClean = (scope: string) => clean(scope) === scope && !(words && scope.search(words) >= 0);
   return bounded(findings).map((finding) => ({

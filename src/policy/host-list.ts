@@ -1,4 +1,4 @@
-import { visible } from "../base/text.ts";
+import { shorten, visible } from "../base/text.ts";
 import { type Address, formatIpv4, inRange, isIpv4, type Range, rangeAround, unwrap } from "./addresses.ts";
 import type { Placed } from "./data.ts";
 import { parseEndpoint, parseHost, splitPort } from "./hosts.ts";
@@ -61,7 +61,7 @@ function nameProblem(text: string): string {
 }
 
 function quote(text: string): string {
-  return `\`${visible(text.length > 80 ? `${text.slice(0, 80)}…` : text)}\``;
+  return `\`${visible(shorten(text, 80))}\``;
 }
 
 /** One of the lists under `network`. Each match returns where its entry was written. */

@@ -1,3 +1,4 @@
+import { shorten } from "../text.ts";
 import { ExactNumber, fieldPath, isJsonObject, type Json } from "./value.ts";
 
 export type Leaf = [path: string, value: Json];
@@ -30,5 +31,5 @@ export function gistOf(args: Json, violations: readonly { field: string }[]): st
     .slice(0, GIST.values)
     .map(([, value]) => String(value).slice(0, GIST.length + 1))
     .join(" · ");
-  return text.length > GIST.length ? `${text.slice(0, GIST.length).toWellFormed()}…` : text;
+  return shorten(text, GIST.length);
 }

@@ -1,6 +1,7 @@
 import { type ASTNode, Environment, ParseError } from "@marcbachmann/cel-js";
 import { readNumber } from "../../base/json/value.ts";
 import { closest } from "../../base/suggest.ts";
+import { shorten } from "../../base/text.ts";
 import type { ArgumentData } from "../data.ts";
 import { Access } from "./access.ts";
 import { FUNCTIONS, METHODS, OPERATORS, type Overload } from "./functions.ts";
@@ -187,7 +188,7 @@ class Compiler {
 
   private show({ start, end }: ASTNode): string {
     const source = balanced(this.text.slice(start, end)).replace(/\s+/g, " ");
-    return `\`${source.length > MAX_SHOWN ? `${source.slice(0, MAX_SHOWN)}…` : source}\``;
+    return `\`${shorten(source, MAX_SHOWN)}\``;
   }
 }
 

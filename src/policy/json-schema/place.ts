@@ -1,5 +1,6 @@
 import { fieldPath } from "../../base/json/value.ts";
 import { closest } from "../../base/suggest.ts";
+import { alternatives, shorten } from "../../base/text.ts";
 
 /** Past this many problems in one value, the rest are summed up in one. */
 export const MAX_PROBLEMS = 1000;
@@ -70,11 +71,9 @@ export class Place {
 
 /** `a`, `b` or `c`, cut when there are many. */
 export function few(words: readonly string[]): string {
-  const shown = words
-    .slice(0, MAX_NAMES_SHOWN)
-    .map((word) => `\`${word.length > 60 ? `${word.slice(0, 60)}…` : word}\``);
+  const shown = words.slice(0, MAX_NAMES_SHOWN).map((word) => `\`${shorten(word, 60)}\``);
   if (words.length > shown.length) shown.push(`${words.length - shown.length} more`);
-  return shown.length > 1 ? `${shown.slice(0, -1).join(", ")} or ${shown.at(-1)}` : (shown[0] ?? "");
+  return alternatives(shown);
 }
 
 /** The same for two keys that a reader which ignores case takes for one. Go's also folds `ſ` and the Kelvin sign. */

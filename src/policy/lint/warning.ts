@@ -1,3 +1,5 @@
+import { shorten } from "../../base/text.ts";
+
 /** Something valid in a policy that cannot do what its author meant. */
 export interface Warning {
   code:
@@ -24,5 +26,5 @@ const MAX_SHOWN = 100;
 /** A policy's own text in backticks, on one line and cut when long. */
 export function shown(text: string): string {
   const line = text.trim().replace(/\s+/g, " ");
-  return `\`${line.length > MAX_SHOWN ? `${line.slice(0, MAX_SHOWN)}…` : line}\``;
+  return `\`${shorten(line, MAX_SHOWN)}\``;
 }

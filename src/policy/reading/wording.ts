@@ -1,4 +1,5 @@
 import { closest } from "../../base/suggest.ts";
+import { alternatives } from "../../base/text.ts";
 
 const MAX_SHOWN = 32;
 const SHOWN_OF_LONG = 8;
@@ -12,8 +13,7 @@ export function quoted(word: string): string {
 
 /** `a`, `b` or `c`. */
 export function choices(words: readonly string[]): string {
-  const phrases = words.map((word) => `\`${word}\``);
-  return phrases.length > 1 ? `${phrases.slice(0, -1).join(", ")} or ${phrases.at(-1)}` : phrases.join("");
+  return alternatives(words.map((word) => `\`${word}\``));
 }
 
 /** The nearest of the words that would do, or else all of them. */
