@@ -140,7 +140,7 @@ export function inspect(policy: Policy, call: Call, listed?: Listed, trace?: Tra
   return new Inspection(policy, call, listed, trace);
 }
 
-export const MAX_TOOL_NAME = 512;
+const MAX_TOOL_NAME = 512;
 
 /** A server that trims or cuts a name would run another tool than the one that was judged. */
 function nameProblem({ tool }: Call): Finding | undefined {

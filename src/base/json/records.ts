@@ -36,7 +36,7 @@ export function lineCounter(text: string, firstLine = 1): (offset: number) => nu
   };
 }
 
-function isJson(text: string): boolean {
+export function isJson(text: string): boolean {
   try {
     JSON.parse(text);
     return true;

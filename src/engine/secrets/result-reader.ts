@@ -1,4 +1,5 @@
 // Finds the secrets in a tool's result. Only certain ones count, since a masked file cannot be written back whole.
+import { isJson } from "../../base/json/records.ts";
 import { COLON, closes, opens, QUOTE, stringEnd } from "../../base/json/scan.ts";
 import { isValueName, kindOfName, LABELS, MAX_NAME, type NameKind } from "./names.ts";
 import { KEY_HEADING, MIN_KEY_LINE, readKeyBody } from "./private-keys.ts";
@@ -117,15 +118,6 @@ export class ResultReader {
       else this.isInKeyLines = KEY_HEADING.test(value);
     }
     return found.length > 1 ? merge(found) : found;
-  }
-}
-
-function isJson(text: string): boolean {
-  try {
-    JSON.parse(text);
-    return true;
-  } catch {
-    return false;
   }
 }
 

@@ -4,17 +4,8 @@ import { findMarks } from "./marks.ts";
 import { NAME_ENDINGS } from "./names.ts";
 import { readPrivateKey } from "./private-keys.ts";
 import { BLOB, findRuns, MIN_RUN } from "./runs.ts";
-import { type Allowance, matchAt, type Secret, type Sensitive } from "./secret.ts";
+import { type Allowance, matchAt, type Sensitive } from "./secret.ts";
 import { readBareKey, readTokens } from "./tokens.ts";
-
-export type { Secret } from "./secret.ts";
-
-/** Every secret that would stop a call, in order and without overlaps. */
-export function findSecrets(text: string): Secret[] {
-  return findSensitive(text)
-    .filter(({ blocks }) => blocks)
-    .map(({ start, end, detector }) => ({ start, end, detector }));
-}
 
 /** The secrets that are certain, however many places must be looked at. In order and without overlaps. */
 export function findCertain(text: string): Sensitive[] {

@@ -224,6 +224,6 @@ function exclusions(reached: readonly Location[], { exclude, excludeIn }: Access
 }
 
 /** A file's name as a pattern that every program reads alike. */
-export function wildName(path: string): string {
+function wildName(path: string): string {
   return baseName(path).replace(/[[\]{}*,`!\s\p{C}]/gu, "?");
 }

@@ -1,8 +1,8 @@
 import { generateKeyPairSync } from "node:crypto";
 import { describe, expect, test } from "vitest";
 import { maskText } from "../../../src/engine/secrets/mask.ts";
-import { findSecrets } from "../../../src/engine/secrets/scan.ts";
 import { armour, madeUp } from "./made-up.ts";
+import { findSecrets } from "./support.ts";
 
 const UUID = "<h8>-<h4>-<h4>-<h4>-<h12>";
 

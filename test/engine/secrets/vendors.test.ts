@@ -1,8 +1,8 @@
 import { describe, expect, test } from "vitest";
 import { maskText } from "../../../src/engine/secrets/mask.ts";
-import { findSecrets } from "../../../src/engine/secrets/scan.ts";
 import { formats } from "../../../src/policy/token-formats.ts";
 import { madeUp } from "./made-up.ts";
+import { findSecrets } from "./support.ts";
 
 const detectorsIn = (text) => findSecrets(text).map(({ detector }) => detector);
 const SEEDS = Array.from({ length: 50 }, (_, index) => index + 1);
