@@ -1,6 +1,7 @@
 import { BUILT_IN, denial } from "../base/decision.ts";
 import { isJsonObject, type Json } from "../base/json/value.ts";
 import type { KeyPath } from "../policy/cel/shape.ts";
+import { keysOfPath } from "../policy/dotted-path.ts";
 import { foldKey, Place } from "../policy/json-schema/place.ts";
 import type { ToolRule } from "../policy/policy.ts";
 import type { Check } from "./check.ts";
@@ -60,7 +61,7 @@ function namesOf(tool: ToolRule): Names {
   names = new Names();
   for (const { test } of tool.rules) for (const path of test.mentions) names.add(path);
   for (const { amount } of tool.spend) for (const path of amount.mentions) names.add(path);
-  for (const dotted of tool.roles.keys()) names.add(dotted.split(/(?<!\\)\./).map((key) => key.replaceAll("\\.", ".")));
+  for (const dotted of tool.roles.keys()) names.add(keysOfPath(dotted));
   for (const list of tool.args) for (const name of list.names) names.know(name);
   namesByTool.set(tool, names);
   return names;

@@ -1,5 +1,6 @@
 import { ExactNumber, fieldPath, type Json, type JsonObject } from "../base/json/value.ts";
 import type { Role } from "../policy/data.ts";
+import { escapeDots } from "../policy/dotted-path.ts";
 
 /** One value somewhere in a call's arguments. */
 export class Field {
@@ -58,7 +59,7 @@ function addMembers(
 ): void {
   for (const name of Object.keys(holder)) {
     // A key with a dot in it must not borrow the role of the nested field that it looks like.
-    const dotted = roles.size === 0 ? "" : prefix + (name.includes(".") ? name.replaceAll(".", "\\.") : name);
+    const dotted = roles.size === 0 ? "" : prefix + escapeDots(name);
     const role = roles.get(dotted) ?? parent?.role;
     add(fields, roles, new Field(holder[name] as Json, name, role, holder, parent), dotted);
   }

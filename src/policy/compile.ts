@@ -2,12 +2,13 @@ import { BUILT_IN } from "../base/decision.ts";
 import { compileArguments } from "./arguments.ts";
 import { compileConditions } from "./conditions.ts";
 import type { PolicyData, ToolData } from "./data.ts";
+import { escapeDots } from "./dotted-path.ts";
 import { toolMilestones } from "./milestones.ts";
 import { compileNetwork } from "./network.ts";
 import { compilePaths, type Project } from "./paths.ts";
 import type { Policy, ToolRule } from "./policy.ts";
 import { compileShell } from "./shell.ts";
-import { foldCase, ToolKey } from "./tool-key.ts";
+import { foldToolName, ToolKey } from "./tool-key.ts";
 import { combine, type Entry, type Match } from "./tool-rule.ts";
 
 // An agent chooses the names, so what is remembered of them is bounded.
@@ -25,7 +26,7 @@ export async function compilePolicy(data: PolicyData, projects?: readonly Projec
     data,
     namesServers: entries.find(({ key }) => key.server !== "*")?.data.rule,
     paths: compilePaths(data.paths, projects),
-    network: await compileNetwork(data.network),
+    network: compileNetwork(data.network),
     shell: await compileShell(data),
     toolRule: remembering((server, tool) => combine(matching(server, tool), data, tool, reachedBy(server, tool))),
     builtInRule: { ...combine([], data, "", []), action: { value: "allow", rule: BUILT_IN }, readonly: true },
@@ -35,7 +36,7 @@ export async function compilePolicy(data: PolicyData, projects?: readonly Projec
 async function compileEntry(data: ToolData, layer: number): Promise<Entry> {
   const roles = new Map(Object.entries(data.roles));
   // An argument's name is never a dotted path.
-  for (const { name, role } of data.args?.value ?? []) if (role) roles.set(name.replaceAll(".", "\\."), role);
+  for (const { name, role } of data.args?.value ?? []) if (role) roles.set(escapeDots(name), role);
   const args = data.args && (await compileArguments(data.args));
   return { data, key: new ToolKey(data.pattern), layer, roles, args, ...(await compileConditions(data)) };
 }
@@ -44,7 +45,7 @@ async function compileEntry(data: ToolData, layer: number): Promise<Entry> {
 function indexEntries(entries: Entry[]): (server: string | undefined, tool: string) => Match[] {
   const patterns = entries.filter(({ key }) => !key.isExact);
   const byEnding = new Map<string, Entry[]>();
-  const ending = (name: string) => foldCase(name.slice(name.lastIndexOf("/") + 1));
+  const ending = (name: string) => foldToolName(name.slice(name.lastIndexOf("/") + 1));
   for (const entry of entries.filter(({ key }) => key.isExact)) {
     const name = ending(entry.key.name);
     byEnding.set(name, [...(byEnding.get(name) ?? []), entry]);

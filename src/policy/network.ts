@@ -14,7 +14,7 @@ export interface NetworkRules {
 
 type ListName = keyof NetworkRules;
 
-export async function compileNetwork(data: NetworkData): Promise<NetworkRules> {
+export function compileNetwork(data: NetworkData): NetworkRules {
   return {
     allow: data.allow && { value: compileList("allow", data.allow.value), rule: data.allow.rule },
     deny: compileList("deny", data.deny),
@@ -25,7 +25,7 @@ export async function compileNetwork(data: NetworkData): Promise<NetworkRules> {
 }
 
 /** What is wrong with one entry of a `network` list and how to put it right, or undefined if it is valid. */
-export async function hostEntryProblem(list: ListName, text: string): Promise<string | undefined> {
+export function hostEntryProblem(list: ListName, text: string): string | undefined {
   const entry = readEntry(list, text);
   return typeof entry === "string" ? entry : undefined;
 }

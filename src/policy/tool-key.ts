@@ -7,7 +7,8 @@ import { wildcard } from "./wildcard.ts";
  */
 export type Fit = "full" | "near";
 
-export function foldCase(text: string): string {
+/** One spelling for all the cases of a tool's or server's name. */
+export function foldToolName(text: string): string {
   return text.toUpperCase().toLowerCase();
 }
 
@@ -33,11 +34,11 @@ export class ToolKey {
   }
 
   fit(server: string | undefined, tool: string, anyCase: boolean): Fit | undefined {
-    this.tests ??= { asTyped: this.compile((text) => text), folded: this.compile(foldCase) };
+    this.tests ??= { asTyped: this.compile((text) => text), folded: this.compile(foldToolName) };
     const { asTyped, folded } = this.tests;
     if (asTyped.parts(server ?? "", tool)) return "full";
     const [tests, from, name] = anyCase
-      ? [folded, foldCase(server ?? ""), foldCase(tool)]
+      ? [folded, foldToolName(server ?? ""), foldToolName(tool)]
       : [asTyped, server ?? "", tool];
     const isNear =
       tests.parts(from, name) || tests.whole(name) || (this.server !== "*" && tests.whole(`${from}/${name}`));

@@ -3,6 +3,7 @@ import { expect, test } from "vitest";
 import { compileWhen } from "../../src/policy/cel/expression.ts";
 import { canHold } from "../../src/policy/lint/conditions.ts";
 import { lintHosts } from "../../src/policy/lint/hosts.ts";
+import { lintAgainstList } from "../../src/policy/lint/listed.ts";
 import { lintTools } from "../../src/policy/lint/tools.ts";
 import { policyOf } from "../support/policy.ts";
 
@@ -102,4 +103,14 @@ test("a condition that some call meets is never called dead", async () => {
     }),
     { seed: 11, numRuns: 300 },
   );
+});
+
+test("a role for a field with a dot in its name is found in the server's schema", async () => {
+  const tools = [{ name: "get", inputSchema: { properties: { "file.path": { type: "string" } } } }];
+  const codesOf = async (roles) =>
+    lintAgainstList(await policyOf({ tools: { get: { action: "allow", roles } } }), undefined, tools).map(
+      ({ code }) => code,
+    );
+  expect(await codesOf({ "file\\.path": "read-path" })).toEqual([]);
+  expect(await codesOf({ "file.path": "read-path" })).toEqual(["field_unlisted"]);
 });

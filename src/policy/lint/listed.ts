@@ -1,6 +1,7 @@
 import { isJsonObject, type JsonObject } from "../../base/json/value.ts";
 import { closest } from "../../base/suggest.ts";
 import type { ToolData } from "../data.ts";
+import { keysOfPath } from "../dotted-path.ts";
 import type { Policy } from "../policy.ts";
 import { isPresetRule } from "../presets/index.ts";
 import { ToolKey } from "../tool-key.ts";
@@ -70,7 +71,7 @@ function fieldsNamed(policy: Policy, server: string | undefined, entry: ToolData
   for (const { mentions, rule } of expressions) {
     for (const [field] of mentions) if (typeof field === "string") named.set(field, rule);
   }
-  for (const path of Object.keys(entry.roles)) named.set(path.split(".")[0] as string, entry.rule);
+  for (const path of Object.keys(entry.roles)) named.set(keysOfPath(path)[0] as string, entry.rule);
   for (const { name, rule } of entry.args?.value ?? []) named.set(name, rule);
   return named;
 }

@@ -76,7 +76,7 @@ export async function readLayer(root: Spot<PolicyFile>, extended: Layer[]): Prom
     paths: readPaths(root),
     shell: readCommands(root),
     after: readOrder(root),
-    network: await readNetwork(root),
+    network: readNetwork(root),
     budgets: new Map(budgets),
     notify: readNotify(root),
     examples: (root.get("examples")?.items() ?? []).flatMap(readExample),
@@ -157,13 +157,13 @@ function readOrder(root: Spot<PolicyFile>): ShellData["after"] {
   });
 }
 
-async function readNetwork(root: Spot<PolicyFile>): Promise<Layer["network"]> {
+function readNetwork(root: Spot<PolicyFile>): Layer["network"] {
   const network: Layer["network"] = {};
   for (const list of ["allow", "deny", "private", "http", "synthetic"] as const) {
     const spot = root.get("network")?.get(list);
     if (!spot) continue;
     const entries = spot.items();
-    for (const entry of entries) entry.report(await hostEntryProblem(list, entry.scalar));
+    for (const entry of entries) entry.report(hostEntryProblem(list, entry.scalar));
     network[list] = { value: entries.map(({ placed }) => placed), rule: spot.rule };
   }
   return network;

@@ -2,6 +2,7 @@ import { type CommandData, type NotifyData, type SecretSource, WEBHOOK_VARIABLES
 import { pathEntryProblem } from "../paths.ts";
 import type { PolicyFile } from "./schema.ts";
 import type { Spot } from "./spot.ts";
+import { readEntry } from "./values.ts";
 
 export function readNotify(root: Spot<PolicyFile>): NotifyData {
   const notify = root.get("notify");
@@ -27,7 +28,7 @@ function readSource(spot: Spot<{ env?: string; file?: string }> | undefined): Se
   if (file && !env) {
     const isPattern = /[*?{]/.test(file.scalar);
     file.report(isPattern ? "`file` is one file, so it cannot be a pattern." : pathEntryProblem("deny", file.scalar));
-    return { file: { ...file.placed, folder: file.reading.source.folder } };
+    return { file: readEntry(file) };
   }
   if (!spot?.node.damaged) spot?.report("Give exactly one of `env` and `file`.");
   return undefined;

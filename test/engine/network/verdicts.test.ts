@@ -105,11 +105,11 @@ describe("lists", async () => {
     ["010.0.0.5", "leading zeros"],
     ["example.com:70000", "65535"],
     ["", "is not a host"],
-  ])("the entry %j is explained", async (text, fix) => expect(await hostEntryProblem("allow", text)).toContain(fix));
+  ])("the entry %j is explained", (text, fix) => expect(hostEntryProblem("allow", text)).toContain(fix));
 
   test("`synthetic` takes only ranges", async () => {
-    expect(await hostEntryProblem("synthetic", "example.com")).toContain("198.18.0.0/15");
-    expect(await hostEntryProblem("synthetic", "fc00::/18")).toBeUndefined();
+    expect(hostEntryProblem("synthetic", "example.com")).toContain("198.18.0.0/15");
+    expect(hostEntryProblem("synthetic", "fc00::/18")).toBeUndefined();
   });
 });
 
