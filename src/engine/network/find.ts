@@ -2,12 +2,12 @@ import { isJsonObject } from "../../base/json/value.ts";
 import { isLocalhost } from "../../policy/hosts.ts";
 import type { Subject } from "../check.ts";
 import { type Field, optionIn } from "../fields.ts";
+import { remember } from "../remember.ts";
 import { type Destination, readHost, readUrl, schemeOf, trimUrl } from "./destination.ts";
 import { guessDestination, looksLikeHost, mayBeDestination } from "./guess.ts";
 import type { Sighting } from "./judge.ts";
 import { kindOfName, type NameKind } from "./names.ts";
 import { refuse } from "./refuse.ts";
-import { remember } from "./remember.ts";
 import { networkScheme } from "./schemes.ts";
 
 export interface FieldSighting extends Sighting {

@@ -4,11 +4,11 @@ import type { HostList } from "../../policy/host-list.ts";
 import { type Host, isLocalhost, parseHost } from "../../policy/hosts.ts";
 import type { NetworkRules } from "../../policy/network.ts";
 import type { Check, Facts, Subject } from "../check.ts";
+import { remember } from "../remember.ts";
 import type { Destination } from "./destination.ts";
 import * as say from "./messages.ts";
 import { refuse } from "./refuse.ts";
 import { nonPublicKind } from "./registry.ts";
-import { remember } from "./remember.ts";
 
 /** A destination and the field that holds it. */
 export interface Sighting {

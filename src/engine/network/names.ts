@@ -1,5 +1,5 @@
 import { foldName } from "../../base/text.ts";
-import { remember } from "./remember.ts";
+import { remember } from "../remember.ts";
 
 /**
  * What a field's name says about its value.

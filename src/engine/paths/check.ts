@@ -46,7 +46,7 @@ function findPaths(subject: Subject): Found[] | undefined {
       found.push({ field, path: field.name, name, sign: keySign });
     }
     if (typeof value !== "string") {
-      if (hasPathRole && !Array.isArray(value) && !isJsonObject(value)) refuseNonText(subject, field);
+      if (hasPathRole && !Array.isArray(value) && !isJsonObject(value)) refuseNonText(subject, field.path);
       continue;
     }
     const path = pathIn(field, name) ?? value;
@@ -66,9 +66,9 @@ function pathIn(field: Field, list: FieldName): string | undefined {
   return option && list.holds === "unknown" && fieldName(option.name).holds !== "content" ? option.value : undefined;
 }
 
-function refuseNonText({ findings, tool }: Subject, field: Field): void {
+export function refuseNonText({ findings, tool }: Subject, field: string): void {
   const message = "The policy expects a path here, and this is not text. Give the path as a string.";
-  findings.push(denial("argument_invalid", field.path, message, tool.action.rule));
+  findings.push(denial("argument_invalid", field, message, tool.action.rule));
 }
 
 function byHolder(found: Found[]): Iterable<Found[]> {

@@ -1,4 +1,5 @@
 import { foldName } from "../../base/text.ts";
+import { remember } from "../remember.ts";
 
 /** What a field's name says about its value. */
 export interface FieldName {
@@ -80,24 +81,15 @@ function wordsOf(name: string): string {
   return (spaced.toLowerCase().match(/[a-z]+/g) ?? []).join(" ");
 }
 
-const MAX_REMEMBERED = 4096;
 const MAX_NAME = 128;
 
 /** Calls repeat a few names, so each is read once. An agent chooses them, so a long one is read by its ends. */
-function remembering<T>(read: (name: string) => T): (name: string) => T {
-  const known = new Map<string, T>();
-  return (whole) => {
-    const name = whole.length > MAX_NAME ? `${whole.slice(0, MAX_NAME / 2)} ${whole.slice(-MAX_NAME / 2)}` : whole;
-    let meaning = known.get(name);
-    if (meaning !== undefined) return meaning;
-    meaning = read(name);
-    if (known.size >= MAX_REMEMBERED) known.clear();
-    known.set(name, meaning);
-    return meaning;
-  };
+function nameReader<T>(read: (name: string) => T): (name: string) => T {
+  const known = remember(read);
+  return (name) => known(name.length > MAX_NAME ? `${name.slice(0, MAX_NAME / 2)} ${name.slice(-MAX_NAME / 2)}` : name);
 }
 
-export const fieldName = remembering((name): FieldName => {
+export const fieldName = nameReader((name): FieldName => {
   if (/[/\\]|^[.~]/.test(name) || (hasExtension(name) && !name.endsWith(".key"))) {
     return { holds: "unknown", part: undefined, isWorkplace: false, isPath: true };
   }
@@ -133,7 +125,7 @@ function partOf(spellings: string, words: string, joined: string): FieldName["pa
   return FOLDER.test(joined) ? "folder" : undefined;
 }
 
-export const toolName = remembering((name): ToolName => {
+export const toolName = nameReader((name): ToolName => {
   const words = wordsOf(name);
   const namesFiles = FILE_NOUN.test(words);
   const transfersFiles = (namesFiles && TRANSFERS.test(words)) || LONE_TRANSFER.test(words);

@@ -1,7 +1,7 @@
-import { denial } from "../../base/decision.ts";
 import type { Json } from "../../base/json/value.ts";
 import { expandBraces } from "../../policy/glob.ts";
 import type { Subject } from "../check.ts";
+import { refuseNonText } from "../paths/check.ts";
 import { Effects, TooIntricate } from "./effects.ts";
 import { globFilters } from "./programs/searchers.ts";
 import { literal, pathFrom } from "./value.ts";
@@ -16,10 +16,8 @@ export function addFileSearches(subject: Subject): Effects[] {
     const fields = subject.fields.filter((field) => field.role === role && !Array.isArray(field.value));
     const texts = fields.map(({ value }) => value).filter((value) => value !== null);
     try {
-      if (!texts.every((text) => typeof text === "string")) {
-        const message = "The policy expects a path here, and this is not text. Give the path as a string.";
-        subject.findings.push(denial("argument_invalid", effects.field.path, message, subject.tool.action.rule));
-      } else if (role === "glob") for (const pattern of texts) list(effects, pattern);
+      if (!texts.every((text) => typeof text === "string")) refuseNonText(subject, effects.field.path);
+      else if (role === "glob") for (const pattern of texts) list(effects, pattern);
       else for (const path of texts.length > 0 ? texts : ["."]) search(effects, path || ".");
     } catch (error) {
       if (!(error instanceof TooIntricate)) throw error;

@@ -51,12 +51,10 @@ export function grep(call: Invocation, args: Arguments): void {
   const ignores = args.has("--no-index", "--no-exclude-standard") ? undefined : "git";
   // Before `--` a word may be a revision, and so narrow nothing.
   const dashes = args.operands.length - (args.beforeDashes ?? args.operands.length);
-  const paths = words
-    .slice(Math.max(words.length - dashes, 0))
-    .filter(({ text }) => !/^:[!^]|^:\(exclude\)/.test(text));
-  const loose = words
-    .slice(0, Math.max(words.length - dashes, 0))
-    .filter(({ text }) => !/^:[!^]|^:\(exclude\)/.test(text));
+  const firstPath = Math.max(words.length - dashes, 0);
+  const isIncluded = ({ text }: Value) => !/^:[!^]|^:\(exclude\)/.test(text);
+  const paths = words.slice(firstPath).filter(isIncluded);
+  const loose = words.slice(0, firstPath).filter(isIncluded);
   const sweep: Sweep = { links: "skip", filters: dropped, ignores };
   for (const word of [...loose, ...paths]) {
     if (word.text.startsWith(":")) call.unclear("has a special path that the gate cannot follow. Give a plain one.");

@@ -1,5 +1,5 @@
-const MAX_ENTRIES = 2048;
-const MAX_KEY = 64;
+const MAX_ENTRIES = 4096;
+const MAX_KEY = 256;
 
 /** Caches a pure function of short text. An agent chooses the text, so the cache is bounded. */
 export function remember<T>(compute: (text: string) => T): (text: string) => T {
