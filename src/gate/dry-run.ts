@@ -1,6 +1,6 @@
+import { overLimit } from "../base/budget-refusal.ts";
 import type { Call } from "../base/call.ts";
 import { type Decision, decide, type Finding } from "../base/decision.ts";
-import { overspending } from "../ledger/budgets.ts";
 import { tooEarly } from "../ledger/history.ts";
 import { gatherDisk } from "./disk.ts";
 import type { Resolver } from "./dns.ts";
@@ -37,7 +37,7 @@ export async function tryCall(
   const hosts = judged.needsHosts ? await judged.lookUp(resolver) : undefined;
   judged.conclude(readDisk, hosts);
   return {
-    findings: [...judged.findings, ...judged.charges.flatMap((charge) => overspending(undefined, charge, 0) ?? [])],
+    findings: [...judged.findings, ...overLimit(judged.charges)],
     unmet: judged.bearing?.needs.map(tooEarly) ?? [],
   };
 }

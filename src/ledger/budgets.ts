@@ -1,7 +1,7 @@
+import { budgetRefusal } from "../base/budget-refusal.ts";
 import type { Charge, Period } from "../base/call.ts";
 import { addDecimals, compareDecimals, subtractDecimals } from "../base/decimal.ts";
-import { denial, type Finding } from "../base/decision.ts";
-import { formatDuration } from "../base/duration.ts";
+import type { Finding } from "../base/decision.ts";
 import type { Budget, Spending, Tx, View } from "./tables.ts";
 
 export const WINDOWS: Record<Period, number> = {
@@ -54,24 +54,13 @@ export function mergeCharges(charges: readonly RunCharge[]): RunCharge[] {
   return [...merged.values()];
 }
 
-/** Without a view, the budget is taken to be untouched. */
-export function overspending(view: View | undefined, charge: RunCharge, now: number): Finding | undefined {
-  const { budget, amount, limit, per, run, field, rule, observed } = charge;
-  const spending = view ? spendingIn(view, keyOf(budget, per, run), per, now) : [];
+export function overspending(view: View, charge: RunCharge, now: number): Finding | undefined {
+  const { budget, amount, limit, per, run } = charge;
+  const spending = spendingIn(view, keyOf(budget, per, run), per, now);
   const left = leftOf(limit, spending);
   if (compareDecimals(amount, left) <= 0) return undefined;
   const blockedFrom = per === "run" ? undefined : lastInTheWay(spending, subtractDecimals(limit, amount));
-  const wait = blockedFrom === undefined ? undefined : blockedFrom + WINDOWS[per] - now;
-  const advice =
-    wait === undefined
-      ? "Spend no more than is left, or ask the operator to raise the limit."
-      : `Enough will be free in ${formatDuration(wait)}.`;
-  const message = `This call needs ${amount} from budget \`${budget}\`, which has ${left} left of ${limit} per ${per}. ${advice}`;
-  return {
-    ...denial("budget_exceeded", field, message, rule),
-    retry: wait === undefined ? "after_change" : "later",
-    observed,
-  };
+  return budgetRefusal(charge, left, blockedFrom === undefined ? undefined : blockedFrom + WINDOWS[per] - now);
 }
 
 /** The time of the newest spend that must leave the window for the rest to fit in `room`, if waiting can help. */

@@ -1,17 +1,15 @@
 import { decide, toViolation } from "../../base/decision.ts";
 import { badUsage } from "../../base/errors.ts";
 import { plural, visible } from "../../base/text.ts";
+import { lintPolicy } from "../../engine/lint.ts";
 import { maskText } from "../../engine/secrets/mask.ts";
-import { lintShell } from "../../engine/shell/lint.ts";
 import { unnamedServerError } from "../../gate/binding.ts";
 import { type Resolver, tableResolver } from "../../gate/dns.ts";
 import { type Trial, tryCall } from "../../gate/dry-run.ts";
 import { stateFolder } from "../../gate/home.ts";
 import { LivePolicy } from "../../gate/live-policy.ts";
 import type { ExampleData } from "../../policy/data.ts";
-import { lintHosts } from "../../policy/lint/hosts.ts";
 import { lintAgainstList } from "../../policy/lint/listed.ts";
-import { lintTools } from "../../policy/lint/tools.ts";
 import type { Warning } from "../../policy/lint/warning.ts";
 import type { Policy } from "../../policy/policy.ts";
 import { jsonLine, paint, print, toolLabel, violationLine } from "../output.ts";
@@ -47,9 +45,7 @@ export async function test(commandLine: string[], options: TestOptions): Promise
   }
   const paths = surveyPathEntries(policy, home);
   const warnings = [
-    ...(await lintTools(policy)),
-    ...lintHosts(policy),
-    ...lintShell(policy),
+    ...(await lintPolicy(policy)),
     ...paths.warnings,
     ...(commandLine.length > 0 ? await lintAgainstServer(policy, commandLine, options) : []),
   ]

@@ -1,3 +1,4 @@
+import { overLimit } from "../../base/budget-refusal.ts";
 import type { Call } from "../../base/call.ts";
 import { type Decision, decide, type Finding, type Violation } from "../../base/decision.ts";
 import { type JsonRecord, splitRecords } from "../../base/json/records.ts";
@@ -13,10 +14,7 @@ import {
   readPolicy,
   surveyDisk,
 } from "../../engine/index.ts";
-import { lintShell } from "../../engine/shell/lint.ts";
-import { overspending } from "../../ledger/budgets.ts";
-import { lintHosts } from "../../policy/lint/hosts.ts";
-import { lintTools } from "../../policy/lint/tools.ts";
+import { lintPolicy } from "../../engine/lint.ts";
 import { type Bearing, bearingsOf } from "./bearings.ts";
 import { readDisk, readHosts } from "./facts.ts";
 import { locate, type Note } from "./notes.ts";
@@ -71,7 +69,7 @@ async function tryPolicy(text: string, folder: string): Promise<{ policy?: Polic
       await readPolicy({ text, name: NAME, folder, path: `${folder}/${NAME}` }, noOtherFiles),
       [{ folder, tooWide: false }],
     );
-    const notes = [...(await lintTools(policy)), ...lintHosts(policy), ...lintShell(policy)].map(
+    const notes = (await lintPolicy(policy)).map(
       ({ rule, message }): Note => ({ line: lineOfRule(rule) ?? 1, tone: "plain", label: "warning", message }),
     );
     return { policy, notes };
@@ -96,9 +94,7 @@ function judgementOf(policy: Policy, call: Call, disk: Disk, hosts: Map<string, 
     hosts: needs.hosts && Object.fromEntries(needs.hosts.map((name) => [name, hosts.get(name) ?? []])),
   });
   const observed = policy.data.mode === "observe";
-  const overspent = judgement.charges.flatMap(
-    (charge) => overspending(undefined, { ...charge, run: "", observed }, 0) ?? [],
-  );
+  const overspent = overLimit(judgement.charges.map((charge) => ({ ...charge, observed })));
   return { ...judgement, findings: [...judgement.findings, ...overspent] };
 }
 
@@ -120,9 +116,11 @@ export async function runTrial(draft: Draft): Promise<Trial> {
     const { findings } = judgement;
     const decision = "verdict" in read ? read : decide(findings);
     const indent = callLines[record.line - 1]?.indexOf(record.text.split("\n", 1).join()) ?? 0;
-    const reasons = decision.violations.map((violation, index): Reason => {
+    const reasons = decision.violations.map((violation): Reason => {
       const { code, field, rule, message } = violation;
-      const tone = findings[index]?.action ?? (call ? "ask" : "deny");
+      // A decision leaves some findings out, and may add an ask, so the two lists do not line up.
+      const found = findings.find((each) => each.code === code && each.field === field && each.message === message);
+      const tone = found?.action ?? (call ? "ask" : "deny");
       const { line, columns } = locate(" ".repeat(Math.max(0, indent)) + record.text, call ? field : "");
       const [callLine, policyLine] = [record.line + line, lineOfRule(rule)];
       notes.calls.push({ line: callLine, columns, tone, label: code, message });
