@@ -2,11 +2,14 @@ import type { EarlierCall } from "../base/conversation.ts";
 import { toViolation, type Violation } from "../base/decision.ts";
 import { parseWrittenJson } from "../base/json/parse.ts";
 import type { Json, JsonObject } from "../base/json/value.ts";
+import type { RunStatus } from "../base/run-status.ts";
 import { budgetLeft } from "./budgets.ts";
 import { isGrantable, isOpen } from "./requests.ts";
-import { isDead, lineageOf, type Obstacle, obstacleFinding, obstacleOf, runById } from "./standing.ts";
+import { isDead, lineageOf, obstacleFinding, obstacleOf, runById } from "./standing.ts";
 import { hasExpired } from "./steady.ts";
 import type { Budget, Reach, Request, Run, View } from "./tables.ts";
+
+export type { RunStatus };
 
 // The ledger's rows as an operator sees them: names for ids, ISO times, and nothing that has lapsed.
 
@@ -68,39 +71,6 @@ export function describeRequest(view: View, request: Request, now: number): Pend
     createdAt: iso(request.createdAt),
     expiresAt: iso(request.expiresAt),
   };
-}
-
-interface Permission {
-  id: string;
-  tool: string;
-  server?: string | undefined;
-  by: string | undefined;
-  expiresAt: string;
-}
-
-export interface RunStatus {
-  run: string;
-  id: string;
-  parent?: string | undefined;
-  state: "live" | Obstacle["code"];
-  /** Why it is not live. */
-  why?: string | undefined;
-  policy?: string | undefined;
-  /** What `$PROJECT` stands for. */
-  projects?: string[] | undefined;
-  /** On a host's run: how many of its conversations the list leaves out. */
-  olderConversations?: number | undefined;
-  startedAt: string;
-  /** Set if only heartbeats renew its lease. */
-  supervised?: true | undefined;
-  leaseEndsAt?: string | undefined;
-  deadline?: string | undefined;
-  clipped: string[];
-  pending: number;
-  /** Given and not yet spent. */
-  approvals: Permission[];
-  grants: (Permission & { scopes: string[] })[];
-  budgets: (Budget & { name: string; left: string })[];
 }
 
 export function statusOf(view: View, run: Run, now: number): RunStatus {

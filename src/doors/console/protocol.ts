@@ -4,6 +4,7 @@ import type { Verdict, Violation } from "../../base/decision.ts";
 import type { Json, JsonObject } from "../../base/json/value.ts";
 import type { Label } from "../../base/labels.ts";
 import type { PinChange, ServerPins } from "../../base/pins.ts";
+import type { RunStatus } from "../../base/run-status.ts";
 import type { AdmittedCall, UnknownOutcomes } from "../../gate/effects/shapes.ts";
 
 // What the console's page and its server say to each other. The page imports this, so it needs nothing of Node.
@@ -25,7 +26,7 @@ export interface Snapshot {
   now: number;
   allPaused: boolean;
   requests: RequestSummary[];
-  runs: RunView[];
+  runs: RunStatus[];
   /** How many tools wait to be accepted, and something that changes when any pin does. */
   pins: { waiting: number; stamp: string };
   labels: HeldLabels[];
@@ -75,25 +76,6 @@ export interface RequestView extends Named {
 
 /** The file that a request would change, as it is now. */
 export type CurrentFile = { state: "text"; text: string } | { state: "absent" } | { state: "withheld"; why: string };
-
-export interface RunView {
-  run: string;
-  id: string;
-  parent?: string | undefined;
-  state: "live" | "paused" | "killed" | "lease_expired" | "deadline_exceeded";
-  why?: string | undefined;
-  policy?: string | undefined;
-  startedAt: string;
-  /** Set if only heartbeats renew its lease. */
-  supervised?: true | undefined;
-  leaseEndsAt?: string | undefined;
-  deadline?: string | undefined;
-  clipped: string[];
-  pending: number;
-  approvals: Named[];
-  grants: (Named & { scopes: string[] })[];
-  budgets: { name: string; limit: string; per: Period; left: string }[];
-}
 
 export interface RecordView {
   at: string;

@@ -1,5 +1,6 @@
 import { useRef, useState } from "preact/hooks";
-import type { RecordFilter, RunView } from "../../../doors/console/protocol.ts";
+import type { RunStatus } from "../../../base/run-status.ts";
+import type { RecordFilter } from "../../../doors/console/protocol.ts";
 import { dayAndTime } from "../../kit/format.ts";
 import { Icon } from "../../kit/icon.tsx";
 import { useKeys } from "../../kit/keys.ts";
@@ -13,7 +14,7 @@ export interface Narrowing {
   narrow(change: RecordFilter): void;
 }
 
-export function Filters({ filter, runs, narrow }: Narrowing & { filter: RecordFilter; runs: RunView[] }) {
+export function Filters({ filter, runs, narrow }: Narrowing & { filter: RecordFilter; runs: RunStatus[] }) {
   const search = useRef<HTMLInputElement>(null);
   const [age, setAge] = useState(0);
   useKeys({ "/": () => search.current?.focus() });

@@ -1,4 +1,4 @@
-import type { RunView } from "../../../doors/console/protocol.ts";
+import type { RunStatus } from "../../../base/run-status.ts";
 import { Outcomes } from "./outcomes.tsx";
 import { Reconcile } from "./reconcile.tsx";
 import { Records } from "./records.tsx";
@@ -7,7 +7,7 @@ import { Replay } from "./replay.tsx";
 const VIEWS = { log: "Log", outcomes: "Outcomes", reconcile: "Reconcile", replay: "Replay" };
 
 /** The records, and the questions that can be put to them. */
-export function History({ view: wanted = "", runs }: { view: string | undefined; runs: RunView[] }) {
+export function History({ view: wanted = "", runs }: { view: string | undefined; runs: RunStatus[] }) {
   const view = Object.hasOwn(VIEWS, wanted) ? wanted : "log";
   return (
     <main class="page records">

@@ -1,6 +1,7 @@
 import { useEffect, useState } from "preact/hooks";
 import { messageOf } from "../../../base/errors.ts";
-import type { RecordFilter, RecordPage, RunView } from "../../../doors/console/protocol.ts";
+import type { RunStatus } from "../../../base/run-status.ts";
+import type { RecordFilter, RecordPage } from "../../../doors/console/protocol.ts";
 import { counted } from "../../kit/format.ts";
 import { Icon } from "../../kit/icon.tsx";
 import { Empty } from "../../kit/parts.tsx";
@@ -37,7 +38,7 @@ function useRecords(filter: RecordFilter, before: number | undefined): { page?: 
   return state;
 }
 
-export function Records({ runs }: { runs: RunView[] }) {
+export function Records({ runs }: { runs: RunStatus[] }) {
   const [filter, setFilter] = useState<RecordFilter>({});
   /** Where each page after the first starts. */
   const [trail, setTrail] = useState<number[]>([]);

@@ -1,5 +1,6 @@
 import { useEffect, useState } from "preact/hooks";
-import type { Replayed, RunView } from "../../../doors/console/protocol.ts";
+import type { RunStatus } from "../../../base/run-status.ts";
+import type { Replayed } from "../../../doors/console/protocol.ts";
 import { Empty } from "../../kit/parts.tsx";
 import { Text } from "../../text/text.tsx";
 import { Editor } from "../../workbench/editor.tsx";
@@ -12,7 +13,7 @@ import { ReplayResult } from "./replay-result.tsx";
 const drafts = new Map<string, string>();
 const NO_NOTES: [] = [];
 
-export function Replay({ runs }: { runs: RunView[] }) {
+export function Replay({ runs }: { runs: RunStatus[] }) {
   const paths = [...new Set(runs.flatMap(({ policy }) => policy ?? []))];
   const [chosen, setChosen] = useState<string | undefined>(undefined);
   const path = chosen ?? paths[0];

@@ -1,5 +1,6 @@
 import { useState } from "preact/hooks";
-import type { HeldLabels, RunView } from "../../../doors/console/protocol.ts";
+import type { RunStatus } from "../../../base/run-status.ts";
+import type { HeldLabels } from "../../../doors/console/protocol.ts";
 import { Dialog, ReasonField } from "../../kit/dialog.tsx";
 import { dayAndTime, grouped, span, toolName } from "../../kit/format.ts";
 import { Icon } from "../../kit/icon.tsx";
@@ -12,7 +13,7 @@ import { Scope } from "../scopes.tsx";
 import { announce, complain } from "../toast.tsx";
 import { Conversations } from "./conversations.tsx";
 
-const STATES: Record<RunView["state"], [Tone, string]> = {
+const STATES: Record<RunStatus["state"], [Tone, string]> = {
   live: ["allow", "live"],
   paused: ["ask", "paused"],
   killed: ["deny", "killed"],
@@ -20,14 +21,14 @@ const STATES: Record<RunView["state"], [Tone, string]> = {
   deadline_exceeded: ["plain", "past its deadline"],
 };
 
-export const isDead = ({ state }: RunView): boolean => state !== "live" && state !== "paused";
+export const isDead = ({ state }: RunStatus): boolean => state !== "live" && state !== "paused";
 
 /** The second half of a double click would land on whatever the first half has put under the pointer. */
 const firstClick = (act: () => Promise<unknown>) => (event: MouseEvent) => event.detail > 1 || act().catch(complain);
 
 const TimeLeft = ({ until }: { until: string }) => <>{span(Date.parse(until) - useNow())}</>;
 
-export function Run({ run, held, allPaused }: { run: RunView; held: HeldLabels | undefined; allPaused: boolean }) {
+export function Run({ run, held, allPaused }: { run: RunStatus; held: HeldLabels | undefined; allPaused: boolean }) {
   const [tone, state] = STATES[run.state];
   return (
     <section class={`card run ${isDead(run) ? "ended" : ""}`} aria-label={run.run}>
@@ -71,7 +72,7 @@ export function Run({ run, held, allPaused }: { run: RunView; held: HeldLabels |
   );
 }
 
-function Controls({ run, allPaused }: { run: RunView; allPaused: boolean }) {
+function Controls({ run, allPaused }: { run: RunStatus; allPaused: boolean }) {
   const [dialog, setDialog] = useState<"clip" | "kill" | "restart" | undefined>(undefined);
   const close = () => setDialog(undefined);
   const name = run.run;
@@ -126,7 +127,7 @@ function Controls({ run, allPaused }: { run: RunView; allPaused: boolean }) {
   );
 }
 
-function Holdings({ run: { run, budgets, grants, approvals, clipped } }: { run: RunView }) {
+function Holdings({ run: { run, budgets, grants, approvals, clipped } }: { run: RunStatus }) {
   const takeBack = (id: string) => (
     <button type="button" class="quiet" onClick={firstClick(() => revoke(id).then(() => announce("Revoked.")))}>
       Revoke

@@ -1,5 +1,6 @@
 import { useState } from "preact/hooks";
-import type { RunView, Snapshot } from "../../../doors/console/protocol.ts";
+import type { RunStatus } from "../../../base/run-status.ts";
+import type { Snapshot } from "../../../doors/console/protocol.ts";
 import { counted } from "../../kit/format.ts";
 import { Empty, Fold } from "../../kit/parts.tsx";
 import { isDead, Run } from "./run.tsx";
@@ -11,7 +12,7 @@ export function Runs({ snapshot: { runs, allPaused, labels } }: { snapshot: Snap
   const [search, setSearch] = useState("");
   // Runs that end while the page is open keep their place, so that no button slides under the pointer.
   const [ended] = useState(() => new Set(runs.filter(isDead).map(({ run }) => run)));
-  const children = new Map<string | undefined, RunView[]>();
+  const children = new Map<string | undefined, RunStatus[]>();
   for (const run of runs) {
     const siblings = children.get(run.parent) ?? [];
     siblings.push(run);
@@ -25,7 +26,7 @@ export function Runs({ snapshot: { runs, allPaused, labels } }: { snapshot: Snap
   const live = runs.filter(({ state }) => state === "live").length;
   const over = runs.filter(isDead).length;
 
-  const drawBranch = (run: RunView) => (
+  const drawBranch = (run: RunStatus) => (
     <li key={run.run}>
       <Run run={run} held={held.get(run.id)} allPaused={allPaused} />
       {!wanted && children.has(run.run) && <ul>{children.get(run.run)?.map(drawBranch)}</ul>}
