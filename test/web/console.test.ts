@@ -183,6 +183,12 @@ test("grants, runs and the stop button have their effects, and the records show 
 
   await page.keyboard.press("3");
   await page.getByText("Chain intact").waitFor();
+  await page.route("**/api/chain", (route) => route.fulfill({ status: 502, body: "<h1>Bad Gateway</h1>" }), {
+    times: 1,
+  });
+  await step("Check again", "The hash chain could not be checked.");
+  await page.getByText("the answer had status 502").waitFor();
+  await step("Check again", "Chain intact");
   await page.locator(".record summary").first().click();
   expect(await seriousFindings(page)).toEqual([]);
   await page.getByRole("button", { name: /^paused/ }).click();

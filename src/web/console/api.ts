@@ -26,7 +26,9 @@ export async function send(name: string, input: object = {}, signal?: AbortSigna
   });
   if (response.ok) return response;
   if (response.status === 401 && token && token === currentSession()?.token) keepSession(undefined, { refused: true });
-  throw new Error((await response.json()).error.message);
+  // A proxy in front of the gate words its own failures, and not as JSON.
+  const failure = await response.json().catch(() => undefined);
+  throw new Error(failure?.error?.message ?? `The gate cannot be reached: the answer had status ${response.status}.`);
 }
 
 /** Numbers keep all their digits, as the tool will get them. */

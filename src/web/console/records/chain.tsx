@@ -1,29 +1,30 @@
-import { useEffect, useState } from "preact/hooks";
-import { messageOf } from "../../../base/errors.ts";
+import { useEffect } from "preact/hooks";
 import type { ChainStatus } from "../../../doors/console/protocol.ts";
 import { counted, dayAndTime } from "../../kit/format.ts";
 import { Icon } from "../../kit/icon.tsx";
 import { Notice } from "../../kit/parts.tsx";
 import { Message } from "../../text/text.tsx";
 import { loadChain } from "../api.ts";
+import { useTask } from "../task.ts";
 
 /** What `gatelatch verify` would say. */
 export function Chain() {
-  const [status, setStatus] = useState<ChainStatus | undefined>(undefined);
-  const check = (fresh: boolean) => {
-    setStatus(undefined);
-    loadChain(fresh).then(setStatus, (error) =>
-      setStatus({ ok: false, records: 0, faults: [{ message: messageOf(error) }], checkedAt: 0 }),
-    );
-  };
+  const { result: status, problem, start } = useTask<ChainStatus>();
+  const check = (fresh: boolean) => void start(() => loadChain(fresh));
   useEffect(() => check(false), []);
-  if (!status) return <p class="chain muted">Checking the hash chain…</p>;
 
   const again = (
     <button type="button" class="link" onClick={() => check(true)}>
       Check again
     </button>
   );
+  if (problem)
+    return (
+      <Notice tone="deny">
+        <strong>The hash chain could not be checked.</strong> <Message>{problem}</Message> {again}
+      </Notice>
+    );
+  if (!status) return <p class="chain muted">Checking the hash chain…</p>;
   if (status.ok)
     return (
       <p class="chain muted">
