@@ -15,12 +15,6 @@ export function parseDuration(text: string): number | undefined {
   return Math.round(total);
 }
 
-/** Whether an ISO time starts with a day that there is. `Date` reads 31 February as a day in March. */
-export function isRealDay(time: string): boolean {
-  const day = time.slice(0, 10);
-  return new Date(day).toJSON()?.startsWith(day) === true;
-}
-
 /** The two largest units, rounded down: `14m59s`. */
 export function formatDuration(milliseconds: number): string {
   if (milliseconds < 1000) return `${Math.max(0, Math.floor(milliseconds))}ms`;

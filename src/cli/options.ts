@@ -1,5 +1,6 @@
 import { InvalidArgumentError, Option } from "commander";
-import { DURATION_HINT, isRealDay, parseDuration } from "../base/duration.ts";
+import { DURATION_HINT, parseDuration } from "../base/duration.ts";
+import { isRealDay } from "../doors/real-day.ts";
 import { dateOf, type Moment } from "./ledger-time.ts";
 
 export const jsonOption = () => new Option("--json", "print JSON Lines");
@@ -14,10 +15,17 @@ export function duration(text: string): number {
   return milliseconds;
 }
 
-export function port(text: string): number {
-  if (!/^\d{1,5}$/.test(text) || Number(text) > 65535) throw new InvalidArgumentError("Give a port from 0 to 65535.");
-  return Number(text);
+export function between(least: number, most: number): (text: string) => number {
+  return (text) => {
+    if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
+    throw new InvalidArgumentError(`Give a whole number from ${least} to ${most}.`);
+  };
 }
+
+export const port = between(0, 65535);
+
+/** For an option that may be repeated. */
+export const gather = (value: string, earlier: string[] = []) => [...earlier, value];
 
 /** A time given as an age, or in ISO form. */
 export function moment(text: string): Moment {

@@ -59,3 +59,9 @@ export function writeNewFile(path: string, text: string, mode = 0o600): void {
     throw new GatelatchError("refused", `Cannot write ${path}: ${problem}`);
   }
 }
+
+/** Prints the text, or writes it to the new file that `--out` names. */
+export function deliver(text: string, out: string | undefined): void {
+  if (out !== undefined) writeNewFile(out, `${text}\n`);
+  print(out === undefined ? text : `Wrote ${visible(out)}.`);
+}

@@ -3,7 +3,8 @@ import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "nod
 import { badUsage, GatelatchError, messageOf } from "../../base/errors.ts";
 import { isJsonObject } from "../../base/json/value.ts";
 import { plural, visible, visibleJson } from "../../base/text.ts";
-import { type ListedTool, type ServerSession, withServer } from "../../doors/mcp/list-tools.ts";
+import type { ListedTool } from "../../doors/mcp/list-reply.ts";
+import { type ServerSession, withServer } from "../../doors/mcp/list-tools.ts";
 import { maskText } from "../../engine/secrets/mask.ts";
 import { stateFolder } from "../../gate/home.ts";
 import { isWritableName, matchingPresets, starterPolicy } from "../../policy/starter.ts";

@@ -4,7 +4,7 @@ import type { LedgerRecord } from "../../gate/log.ts";
 import type { LogFilter } from "../../gate/operator.ts";
 import { dated, dateOf, type Moment, type Undated } from "../ledger-time.ts";
 import { operate } from "../operate.ts";
-import { jsonLine, paint, paintVerdict, print, printPaced, toolLabel, violationLine, writeNewFile } from "../output.ts";
+import { deliver, jsonLine, paint, paintVerdict, print, printPaced, toolLabel, violationLine } from "../output.ts";
 
 const SHOWN_OF_ARGUMENTS = 160;
 
@@ -46,11 +46,6 @@ function describeRecord(record: LedgerRecord): string {
     `${start}${paintVerdict(verdict)}  ${toolLabel(content)} ${shown}${notes.length > 0 ? `  (${notes.join(", ")})` : ""}`,
     ...violations.map((violation) => `    ${violationLine(violation)}`),
   ].join("\n");
-}
-
-export function deliver(text: string, out: string | undefined): void {
-  if (out !== undefined) writeNewFile(out, `${text}\n`);
-  print(out === undefined ? text : `Wrote ${visible(out)}.`);
 }
 
 export async function incident(run: string, { out, json }: { out?: string; json?: boolean }): Promise<void> {

@@ -1,12 +1,11 @@
 import { isIPv6 } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import { format } from "node:util";
-import { GatelatchError } from "../../base/errors.ts";
 import { plural } from "../../base/text.ts";
 import { consoleRoutes } from "../../doors/console/routes.ts";
 import { ConsoleSite } from "../../doors/console/site.ts";
 import { type Address, isLocal, parseAddress } from "../../doors/http/address.ts";
-import type { Listener } from "../../doors/http/listen.ts";
+import { type Listener, tlsFiles } from "../../doors/http/listen.ts";
 import { Monitor } from "../../doors/sidecar/monitor.ts";
 import { apiRoutes } from "../../doors/sidecar/routes.ts";
 import { type Door, Sidecar } from "../../doors/sidecar/sidecar.ts";
@@ -38,19 +37,8 @@ interface ServeOptions {
 }
 
 function doorsOf(options: ServeOptions): Door[] {
-  const {
-    port,
-    socket,
-    host,
-    tlsCert: cert,
-    tlsKey: key,
-    unsafePlainHttp: unsafePlain,
-    publicUrl: publicUrls,
-  } = options;
-  if ((cert === undefined) !== (key === undefined)) {
-    throw new GatelatchError("bad_usage", "Give both --tls-cert and --tls-key, or neither.");
-  }
-  const tls = cert === undefined || key === undefined ? undefined : { cert, key };
+  const { port, socket, host, unsafePlainHttp: unsafePlain, publicUrl: publicUrls } = options;
+  const tls = tlsFiles(options.tlsCert, options.tlsKey);
   const onPort = socket === undefined || port !== undefined || host !== undefined || tls !== undefined;
   const doors: Door[] = onPort ? [{ address: addressOf(host, port), tls, unsafePlain, publicUrls }] : [];
   return socket === undefined ? doors : [...doors, { address: parseAddress(`unix:${socket}`), publicUrls }];

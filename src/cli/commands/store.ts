@@ -8,7 +8,7 @@ import { currentUser, stateFolder, storePlace } from "../../gate/home.ts";
 import { withHome } from "../../gate/with-home.ts";
 import { isPostgres, showPlace } from "../../ledger/places.ts";
 import { jsonLine, print } from "../output.ts";
-import { countsOf, faultLines } from "./verify.ts";
+import { countsOf, faultLines } from "../verification-lines.ts";
 
 interface Options {
   withFaults?: boolean;

@@ -19,18 +19,8 @@ import { rememberTokenFile } from "../../gate/token-files.ts";
 import { holdsLedger, showPlace } from "../../ledger/places.ts";
 import { gateFlags } from "../gate-flags.ts";
 import { operate } from "../operate.ts";
-import { jsonLine, print, writeNewFile } from "../output.ts";
-import { deliver } from "./records.ts";
-
-export function countsOf({ records, chains, pruned }: Verification): string {
-  return `${plural(records, "record")} in ${plural(chains, "chain")}${pruned > 0 ? `, after ${pruned} pruned` : ""}`;
-}
-
-export function faultLines({ faults }: Verification): string[] {
-  return faults.map(({ run = "(gate)", seq, message }) =>
-    visible(seq === undefined ? message : `${run} #${seq}: ${message}`),
-  );
-}
+import { deliver, jsonLine, print, writeNewFile } from "../output.ts";
+import { countsOf, faultLines } from "../verification-lines.ts";
 
 const NOTHING_READ = { ok: true, records: 0, chains: 0, pruned: 0, faults: [] };
 const failure = (message: string): Verification => ({ ...NOTHING_READ, ok: false, faults: [{ message }] });

@@ -1,10 +1,10 @@
-import { createInterface } from "node:readline/promises";
 import { GatelatchError } from "../../base/errors.ts";
 import { HOOK_HOSTS, HOSTS, type Host, isHookHost } from "../../base/hosts.ts";
 import { plural, visible } from "../../base/text.ts";
 import { maskText } from "../../engine/secrets/mask.ts";
 import { LivePolicy } from "../../gate/live-policy.ts";
 import { shellLine } from "../commands/authoring/wiring.ts";
+import { confirm, hasTerminal } from "../confirm.ts";
 import { paint, print } from "../output.ts";
 import { type Change, storeChanges } from "./changes.ts";
 import { findHook, hasPostHook } from "./hooks.ts";
@@ -111,18 +111,8 @@ function show(changes: Change[], notes: string[]): void {
 }
 
 async function isAgreed(count: number, { yes }: SetupOptions): Promise<boolean> {
-  if (yes) return true;
-  const hasTerminal = process.stdin.isTTY && process.stdout.isTTY;
-  if (hasTerminal) {
-    const terminal = createInterface({ input: process.stdin, output: process.stdout });
-    const closed = new Promise<string>((resolve) => terminal.once("close", () => resolve("")));
-    const answer = await Promise.race([terminal.question(`Change ${plural(count, "file")}? [y/N] `), closed]).catch(
-      () => "",
-    );
-    terminal.close();
-    if (/^y(?:es)?$/i.test(answer.trim())) return true;
-  }
-  say(`Nothing was changed.${hasTerminal ? "" : " To apply this, run it again with --yes."}`);
+  if (yes || (await confirm(`Change ${plural(count, "file")}?`))) return true;
+  say(`Nothing was changed.${hasTerminal() ? "" : " To apply this, run it again with --yes."}`);
   process.exitCode = 1;
   return false;
 }

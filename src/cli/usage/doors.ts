@@ -1,14 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { HOOK_HOSTS, HOSTS } from "../../base/hosts.ts";
-import { duration, jsonOption, policyOption, projectOption } from "../options.ts";
+import { between, duration, gather, jsonOption, policyOption, port, projectOption } from "../options.ts";
 import { lazy } from "./lazy.ts";
-
-function between(least: number, most: number): (text: string) => number {
-  return (text) => {
-    if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
-    throw new InvalidArgumentError(`Give a whole number from ${least} to ${most}.`);
-  };
-}
 
 /** Hosts expand a reference in a server's arguments themselves, which would put the secret on the command line. */
 function headerFromEnv(text: string, earlier: string[] = []): string[] {
@@ -41,7 +34,7 @@ export function addDoors(program: Command): void {
       "--header <line>",
       // biome-ignore lint/suspicious/noTemplateCurlyInString: this is the option's own syntax
       "send 'Name: value' to --url; ${NAME} is read from the environment (repeatable)",
-      (line: string, earlier: string[] = []) => [...earlier, line],
+      gather,
     )
     .option("--header-env <name=variable>", "send that variable's value as a header (repeatable)", headerFromEnv)
     .addOption(
@@ -75,7 +68,7 @@ export function addDoors(program: Command): void {
     .option("--scope <scopes>", "ask for these too, separated by spaces")
     .option("--client-id <id>", "a client that is already registered with the server's provider")
     .option("--client-secret-env <variable>", "the environment variable that holds that client's secret")
-    .option("--port <port>", "the loopback port that the browser comes back to (default: any)", between(0, 65535))
+    .option("--port <port>", "the loopback port that the browser comes back to (default: any)", port)
     .option("--forget", "delete the stored login")
     .action(lazy(() => import("../commands/login.ts"), "login"));
   program

@@ -1,6 +1,6 @@
-import { type Command, InvalidArgumentError, Option } from "commander";
+import { type Command, Option } from "commander";
 import { CODES, VERDICTS } from "../../base/decision.ts";
-import { duration, jsonOption, moment } from "../options.ts";
+import { between, duration, gather, jsonOption, moment } from "../options.ts";
 import { lazy } from "./lazy.ts";
 
 export function addRecords(program: Command): void {
@@ -57,13 +57,6 @@ function addVerify(program: Command): void {
     .action(lazy(load, "keygen"));
 }
 
-const gather = (value: string, earlier: string[] = []) => [...earlier, value];
-
-function count(text: string): number {
-  if (!/^[1-9]\d{0,8}$/.test(text)) throw new InvalidArgumentError("Give a whole number above 0.");
-  return Number(text);
-}
-
 function withScope(command: Command): Command {
   return command
     .option("--run <name>", "only this run and its descendants")
@@ -76,7 +69,7 @@ function addOutcomes(program: Command): void {
   const load = () => import("../commands/outcomes.ts");
   withScope(program.command("outcomes"))
     .description("show allowed calls whose outcome is unknown")
-    .option("--limit <number>", "show this many at most (default: 100)", count)
+    .option("--limit <number>", "show this many at most (default: 100)", between(1, 999_999_999))
     .addOption(jsonOption())
     .action(lazy(load, "outcomes"));
   withScope(program.command("reconcile"))

@@ -2,7 +2,7 @@ import { type Command, InvalidArgumentError, Option } from "commander";
 import { parseDuration } from "../../base/duration.ts";
 import { ROLES } from "../../base/token.ts";
 import { addGateFlags } from "../gate-flags.ts";
-import { duration, jsonOption, policyOption, port, reasonOption } from "../options.ts";
+import { between, duration, jsonOption, policyOption, port, reasonOption } from "../options.ts";
 import { lazy } from "./lazy.ts";
 
 const THROUGH_A_SIDECAR = new Set([
@@ -18,11 +18,6 @@ function publicUrls(text: string, earlier: URL[] = []): URL[] {
   const url = /^https?:\/\//i.test(text) && URL.canParse(text) ? new URL(text) : undefined;
   if (url && url.href === `${url.origin}/`) return [...earlier, url];
   throw new InvalidArgumentError("Give a scheme and a host with no path, such as https://gate.example.com.");
-}
-
-function capacity(text: string): number {
-  if (/^[1-9]\d*$/.test(text) && Number(text) <= MAX_CAPACITY) return Number(text);
-  throw new InvalidArgumentError(`Give a number from 1 to ${MAX_CAPACITY}.`);
 }
 
 function drain(text: string): number {
@@ -44,7 +39,7 @@ export function addSidecar(program: Command): void {
     .option("--unsafe-plain-http", "do without TLS beyond loopback, where something else keeps tokens off the wire")
     .option("--public-url <url>", "what callers know a balancer in front of it by; may be repeated", publicUrls)
     .option("--monitor <address>", "also offer /metrics, /healthz and /readyz, with no token, on PORT or HOST:PORT")
-    .option("--capacity <number>", "most calls in flight, and as many held (default: 4096)", capacity)
+    .option("--capacity <number>", "most calls in flight, and as many held (default: 4096)", between(1, MAX_CAPACITY))
     .option("--drain <duration>", "once told to stop, go on serving for this long while /readyz fails", drain)
     .addOption(jsonOption())
     .action(lazy(() => import("../commands/serve.ts"), "serve"));

@@ -41,6 +41,13 @@ export interface Listener {
   close(answered?: Promise<unknown>): Promise<void>;
 }
 
+/** What `--tls-cert` and `--tls-key` say. */
+export function tlsFiles(cert: string | undefined, key: string | undefined): ListenOptions["tls"] {
+  if (cert !== undefined && key !== undefined) return { cert, key };
+  if (cert === undefined && key === undefined) return undefined;
+  throw new GatelatchError("bad_usage", "Give --tls-cert and --tls-key together.");
+}
+
 export async function listen(options: ListenOptions): Promise<Listener> {
   const { address, tls, unsafePlain, connections = 0, handle, refuse } = options;
   if (!tls && !unsafePlain && !isLocal(address)) {

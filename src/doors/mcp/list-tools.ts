@@ -5,10 +5,8 @@ import { isJsonObject, type JsonObject } from "../../base/json/value.ts";
 import { type ProcessTree, startTree } from "../process/tree.ts";
 import { LineSplitter, Overlong } from "./lines.ts";
 import { isTool, type ListedTool } from "./list-reply.ts";
-import { CAPABILITIES_KEY, CLIENT_KEY, MODERN_VERSION, VERSION_KEY } from "./protocol.ts";
+import { CAPABILITIES_KEY, CLIENT_KEY, METHOD_NOT_FOUND, MODERN_VERSION, VERSION_KEY } from "./protocol.ts";
 import { parseOrUndefined } from "./server-message.ts";
-
-export type { ListedTool };
 
 const HANDSHAKE_VERSION = "2025-11-25";
 const CLIENT = { name: "gatelatch", version: manifest.version };
@@ -99,7 +97,7 @@ export class ServerSession {
       if (message.method === undefined && message.id === id) return message;
       if (message.method === undefined || message.id === undefined) continue;
       const answer: JsonObject =
-        message.method === "ping" ? { result: {} } : { error: { code: -32601, message: "Method not found" } };
+        message.method === "ping" ? { result: {} } : { error: { code: METHOD_NOT_FOUND, message: "Method not found" } };
       this.send({ id: message.id, ...answer });
     }
     const { error, code, signal } = await this.tree.exited;

@@ -1,8 +1,9 @@
 import * as v from "valibot";
 import { CODES, type Code, RETRIES, VERDICTS } from "../../base/decision.ts";
-import { DURATION, DURATION_HINT, isRealDay, parseDuration } from "../../base/duration.ts";
+import { DURATION, DURATION_HINT, parseDuration } from "../../base/duration.ts";
 import { isJsonObject, type Json, type JsonObject } from "../../base/json/value.ts";
 import { ROLES } from "../../base/token.ts";
+import { isRealDay } from "../real-day.ts";
 
 // The shapes that several routes share. A message completes "`field` must be …".
 

@@ -1,6 +1,6 @@
 import { GatelatchError } from "../../../base/errors.ts";
 import { isLocal, parseAddress } from "../../http/address.ts";
-import { listen } from "../../http/listen.ts";
+import { listen, tlsFiles } from "../../http/listen.ts";
 import { sendJson } from "../../http/reply.ts";
 import { warn, warnOfStop } from "../../mcp/notices.ts";
 import { ERRORS, errorReply } from "../../mcp/replies.ts";
@@ -22,11 +22,9 @@ export interface ListenSettings {
 
 /** Checks the settings, and gives the function that serves until this process is told to end. */
 export function httpProxy(settings: ListenSettings): (parts: ProxyParts) => Promise<number> {
-  const { listenTokenFile, tlsCert: cert, tlsKey: key, maxSessions = 64, sessionIdle = 30 * 60_000 } = settings;
+  const { listenTokenFile, tlsCert, tlsKey, maxSessions = 64, sessionIdle = 30 * 60_000 } = settings;
   const address = parseAddress(settings.listen);
-  if ((cert === undefined) !== (key === undefined))
-    throw new GatelatchError("bad_usage", "Give --tls-cert and --tls-key together.");
-  const tls = cert !== undefined && key !== undefined ? { cert, key } : undefined;
+  const tls = tlsFiles(tlsCert, tlsKey);
   if (!isLocal(address) && (!tls || listenTokenFile === undefined)) {
     throw new GatelatchError(
       "bad_usage",
