@@ -11,7 +11,7 @@ export const PROMISES: Record<string, Weakening[]> = {
     },
     {
       name: "the proxy forwards a resource's read unjudged",
-      file: "doors/mcp/client-message.ts",
+      file: "base/gated-request.ts",
       edit: ['["tools/call", "resources/read",', '["tools/call",'],
       tests: throughCommand("doors/mcp/relay"),
     },

@@ -1,7 +1,7 @@
 import type { Call } from "./call.ts";
-import { ExactNumber, isJsonObject, type Json, type JsonObject } from "./json/value.ts";
+import { GATED_METHODS, idProblem, MESSAGE_KEYS, PARAMS_KEYS, readLeniently, subjectProblem } from "./gated-request.ts";
+import { isJsonObject, type Json, type JsonObject } from "./json/value.ts";
 import { closest } from "./suggest.ts";
-import { foldName } from "./text.ts";
 
 /** Says why a value is not a call, as a clause with no capital or full stop. */
 export class CallError extends Error {
@@ -10,8 +10,7 @@ export class CallError extends Error {
 
 const SETTING_KEYS = ["server", "cwd", "roots", "context"];
 const CALL_KEYS = ["name", "tool", "arguments", "args", ...SETTING_KEYS];
-const ENVELOPE_KEYS = ["jsonrpc", "id", "method", "params", "result", "error", ...SETTING_KEYS];
-const PARAMS_KEYS = ["name", "arguments", "uri", "requestState", "inputResponses"];
+const ENVELOPE_KEYS = [...MESSAGE_KEYS, ...SETTING_KEYS];
 /** Keys that are known to hold no arguments. */
 const LABELS = ["id", "_meta", "task"];
 const LONGEST_SHOWN_KEY = 19;
@@ -59,25 +58,21 @@ function fromParts(parts: JsonObject): Call {
 
 function fromRequest(request: JsonObject): Call {
   refuseSlips(request, ENVELOPE_KEYS);
-  const { method, id, params } = request;
-  if (method !== "tools/call" && method !== "resources/read" && method !== "prompts/get") {
+  const { method, id } = request;
+  if (typeof method !== "string" || !GATED_METHODS.includes(method)) {
     throw new CallError("its `method` is not `tools/call`, `resources/read` or `prompts/get`");
   }
   if ("result" in request || "error" in request) throw new CallError("it is both a request and a reply");
   // An SDK's users write just `{ method, params }`. On the wire, a message with no id is a notification.
-  const hasId = typeof id === "string" || typeof id === "number" || id instanceof ExactNumber;
-  if (!hasId && ("jsonrpc" in request || "id" in request)) {
-    throw new CallError(`\`${method}\` needs an \`id\` that is a string or a number`);
-  }
+  const badId = ("jsonrpc" in request || "id" in request) && idProblem(method, id);
+  if (badId) throw new CallError(badId);
   const outside = ["arguments", "args"].find((key) => key in request);
   if (outside)
     throw new CallError(`\`${outside}\` stands beside \`params\`; put the arguments in \`params.arguments\``);
 
-  const subjectKey = method === "resources/read" ? "uri" : "name";
-  const subject = isJsonObject(params) ? params[subjectKey] : undefined;
-  if (!isJsonObject(params) || typeof subject !== "string") {
-    throw new CallError(`\`${method}\` needs a string in \`params.${subjectKey}\``);
-  }
+  const badSubject = subjectProblem(method, request.params);
+  if (badSubject) throw new CallError(badSubject);
+  const params = request.params as JsonObject;
   refuseSlips(params, PARAMS_KEYS);
   const inside = SETTING_KEYS.find((key) => key in params);
   if (inside) throw new CallError(`\`${inside}\` is inside \`params\`; put it beside \`params\``);
@@ -99,8 +94,7 @@ function refuseSlips(object: JsonObject, known: string[]): void {
   for (const key of Object.keys(object)) {
     if (known.includes(key)) continue;
     if (key === "__proto__") throw new CallError("it has the key `__proto__`");
-    // A C string ends at its first NUL.
-    const meant = closest(foldName(key.split("\0", 1)[0] as string), known);
+    const meant = closest(readLeniently(key), known);
     if (meant) throw new CallError(`${shown(key)} looks like \`${meant}\`; correct it, or remove it`);
   }
 }

@@ -1,10 +1,9 @@
 import { constants } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Decision } from "../base/decision.ts";
 import { formatDuration, LONGEST_TIMER } from "../base/duration.ts";
 import { GatelatchError, messageOf } from "../base/errors.ts";
-import { visible } from "../base/text.ts";
 import type { Pulse, Supervisor } from "../gate/supervisor.ts";
+import { describeStop, warn } from "./mcp/notices.ts";
 import { type Exit, type ProcessTree, type StopOptions, startTree } from "./process/tree.ts";
 
 /** With the watcher's interval, this stays within the 250 ms that `kill` promises. */
@@ -28,7 +27,7 @@ export async function runSupervised({ supervisor, command, args, env }: Supervis
   const stop = await supervisor.watchForStop();
   const renewedAt = performance.now();
   const lease = leaseToStartWith(await supervisor.heartbeat());
-  if (stop.aborted) throw notStarted(reasonOf(stop));
+  if (stop.aborted) throw notStarted(describeStop(stop.reason));
 
   let agent: ProcessTree | undefined;
   // First, so that no signal finds an agent and no handler.
@@ -37,7 +36,7 @@ export async function runSupervised({ supervisor, command, args, env }: Supervis
 
   const over = new AbortController();
   const stopped = new Promise<string>((resolve) => {
-    stop.addEventListener("abort", () => resolve(reasonOf(stop)));
+    stop.addEventListener("abort", () => resolve(describeStop(stop.reason)));
     void keepAlive(supervisor, { lease, renewedAt }, over.signal, resolve);
   });
   const cause = await Promise.race([agent.exited, stopped]);
@@ -53,10 +52,6 @@ export async function runSupervised({ supervisor, command, args, env }: Supervis
 
 function isDead({ state }: Pulse): boolean {
   return state !== "live" && state !== "paused";
-}
-
-function reasonOf(stop: AbortSignal): string {
-  return (stop.reason as Decision).violations[0]?.message ?? "The run was stopped.";
 }
 
 function notStarted(why: string | undefined): GatelatchError {
@@ -115,8 +110,4 @@ function relaySignals(agent: () => ProcessTree | undefined): void {
 /** As a shell gives it. */
 function exitCodeOf({ code, signal }: Exit): number {
   return code ?? 128 + constants.signals[signal as NodeJS.Signals];
-}
-
-function warn(message: string): void {
-  console.error(`gatelatch: ${visible(message)}`);
 }

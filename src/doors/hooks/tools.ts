@@ -6,7 +6,7 @@ import { CallError } from "../../base/to-call.ts";
 
 // Turns a host's tool into a common one. An argument that a table does not mention goes along under its own name.
 
-export const COMMON_TOOLS = [
+const COMMON_TOOLS = [
   ...["shell", "powershell", "read", "list", "search", "glob", "write", "edit", "patch", "delete"],
   ...["fetch", "web_search", "agent", "bookkeeping"],
 ];

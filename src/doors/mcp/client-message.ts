@@ -1,15 +1,20 @@
 import { isUtf8 } from "node:buffer";
+import {
+  GATED_METHODS,
+  idProblem,
+  MESSAGE_KEYS,
+  PARAMS_KEYS,
+  readLeniently,
+  subjectProblem,
+} from "../../base/gated-request.ts";
 import { JsonError, parseJson } from "../../base/json/parse.ts";
 import { isJsonObject, type Json, type JsonObject } from "../../base/json/value.ts";
 import { foldName } from "../../base/text.ts";
 import { type Id, isId, salvage } from "./ids.ts";
-import { endsOf, type Line, Overlong } from "./lines.ts";
+import { endsOf, type Line, Overlong, withoutByteOrderMark } from "./lines.ts";
 import { ERRORS } from "./replies.ts";
 
 export const MAX_CLIENT_MESSAGE = 64 << 20;
-
-/** The methods that need the gate's leave. */
-const GATED = new Set(["tools/call", "resources/read", "prompts/get"]);
 
 export interface ClientMessage {
   /** What to forward. */
@@ -45,20 +50,19 @@ class Refusal extends Error {
 function lookAlikes(names: string[]): (name: string) => string | undefined {
   const exact = new Set(names);
   const byFold = new Map(names.map((name) => [foldName(name), name]));
-  // A C string ends at its first NUL.
-  return (name) => (exact.has(name) ? undefined : byFold.get(foldName(name.split("\0", 1)[0] as string)));
+  return (name) => (exact.has(name) ? undefined : byFold.get(readLeniently(name)));
 }
 
-const envelopeLookAlike = lookAlikes(["jsonrpc", "id", "method", "params", "result", "error"]);
-const paramsLookAlike = lookAlikes(["name", "arguments", "uri", "requestState", "inputResponses"]);
-const methodLookAlike = lookAlikes([...GATED, "tools/list"]);
+const envelopeLookAlike = lookAlikes(MESSAGE_KEYS);
+const paramsLookAlike = lookAlikes(PARAMS_KEYS);
+const methodLookAlike = lookAlikes([...GATED_METHODS, "tools/list"]);
 
 /** Reads one line from the client, or says why no server may be given it. A blank line is nothing. */
 export function readClientMessage(line: Line): ClientMessage | Unreadable | undefined {
   if (line instanceof Overlong) {
     return unreadable(line, new Refusal(`it is over the limit of ${MAX_CLIENT_MESSAGE >> 20} MiB`));
   }
-  const bytes = line[0] === 0xef && line[1] === 0xbb && line[2] === 0xbf ? line.subarray(3) : line;
+  const bytes = withoutByteOrderMark(line);
   const text = bytes.toString();
   try {
     if (!isUtf8(bytes)) throw new Refusal("it is not valid UTF-8", ERRORS.parse);
@@ -92,19 +96,17 @@ function interpret(message: Json, bytes: Buffer): ClientMessage {
   if ("result" in message || "error" in message) throw new Refusal("it is both a request and a reply");
   const meant = methodLookAlike(method);
   if (meant) throw new Refusal(`its method is another spelling of \`${meant}\``);
-  const gated = GATED.has(method);
-  if (gated) {
-    if (!isId(id)) throw new Refusal(`\`${method}\` needs an \`id\` that is a string or a number`);
-    checkParams(method, params);
-  }
+  const gated = GATED_METHODS.includes(method);
+  if (gated) checkGated(method, message);
   return { bytes, method, id: isId(id) ? id : undefined, params: isJsonObject(params) ? params : NO_PARAMS, gated };
 }
 
-function checkParams(method: string, params: Json | undefined): void {
-  const subject = method === "resources/read" ? "uri" : "name";
-  if (!isJsonObject(params) || typeof params[subject] !== "string") {
-    throw new Refusal(`\`${method}\` needs a string in \`params.${subject}\``, ERRORS.invalidParams);
-  }
+function checkGated(method: string, request: JsonObject): void {
+  const badId = idProblem(method, request.id);
+  if (badId) throw new Refusal(badId);
+  const badSubject = subjectProblem(method, request.params);
+  if (badSubject) throw new Refusal(badSubject, ERRORS.invalidParams);
+  const params = request.params as JsonObject;
   if (!isJsonObject(params.arguments ?? NO_PARAMS))
     throw new Refusal("`params.arguments` is not an object", ERRORS.invalidParams);
   refuseLookAlikes(params, paramsLookAlike);

@@ -1,17 +1,13 @@
+import { type Id, isId } from "../../base/gated-request.ts";
 import { parseJson } from "../../base/json/parse.ts";
 import { childSpans } from "../../base/json/scan.ts";
-import { ExactNumber } from "../../base/json/value.ts";
 import { foldName } from "../../base/text.ts";
 import type { Overlong } from "./lines.ts";
 
-export type Id = string | number | ExactNumber;
+export { type Id, isId };
 
 /** Tells ids apart in a `Map`: `1` from `"1"`, and two 64-bit integers from each other. */
 export type IdKey = string | number;
-
-export function isId(value: unknown): value is Id {
-  return typeof value === "number" || typeof value === "string" || value instanceof ExactNumber;
-}
 
 export function keyOf(id: Id): IdKey {
   if (typeof id === "number") return id;

@@ -2,6 +2,7 @@ import type { Json, JsonObject } from "../../base/json/value.ts";
 import { sameJson } from "../../base/json/write.ts";
 import type { RunGate, Sighting } from "../../gate/run-gate.ts";
 import { isTool, type ListedTool, type Page, pageIn, plainReply } from "./list-reply.ts";
+import { Newest } from "./newest.ts";
 import { type OwnRequests, within } from "./own-requests.ts";
 import { envelopeOf } from "./protocol.ts";
 
@@ -44,8 +45,8 @@ export class KnownTools {
   private listedEra = -1;
   private restUntil = 0;
   /** When each unknown name was last looked for. */
-  private readonly sought = new Map<string, number>();
-  private readonly byCursor = new Map<Json, Listing>();
+  private readonly sought = new Newest<string, number>(MAX_REMEMBERED);
+  private readonly byCursor = new Newest<Json, Listing>(MAX_REMEMBERED);
   private unannounced = false;
 
   constructor(gate: RunGate, server: string | undefined, own: OwnRequests) {
@@ -80,7 +81,7 @@ export class KnownTools {
     if (now < this.restUntil) return undefined;
     const isCurrent = this.listedEra === this.era && !this.tools.has(name);
     if (isCurrent && now < (this.sought.get(name) ?? -Infinity) + REST.missing) return undefined;
-    remember(this.sought, name, now);
+    this.sought.set(name, now);
 
     const wait = this.own.heard ? WAIT.usual : WAIT.duringStart;
     let rest = REST.stalled;
@@ -101,7 +102,7 @@ export class KnownTools {
 
   /** Takes a page on its way to the client. Gives, for each entry, what is to stand in its place, if anything. */
   async take(page: Page, listing: Listing | undefined): Promise<(JsonObject | undefined)[]> {
-    if (listing && page.nextCursor !== undefined) remember(this.byCursor, page.nextCursor, listing);
+    if (listing && page.nextCursor !== undefined) this.byCursor.set(page.nextCursor, listing);
     const seen = await this.note(page, listing);
     const shown = new Map<Json, JsonObject | undefined>(seen.map((known) => [known.definition, known.shown]));
     return page.entries.map((entry) => shown.get(entry));
@@ -183,9 +184,4 @@ export class KnownTools {
       return { definition, digest: null, shown: { name: definition.name, inputSchema: { type: "object" } } };
     });
   }
-}
-
-function remember<Key, Value>(map: Map<Key, Value>, key: Key, value: Value): void {
-  map.set(key, value);
-  if (map.size > MAX_REMEMBERED) map.delete(map.keys().next().value as Key);
 }

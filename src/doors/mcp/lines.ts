@@ -18,6 +18,10 @@ export function endsOf(line: Buffer): string | Overlong {
   return new Overlong(line.toString("utf8", 0, EDGE), line.toString("utf8", line.length - EDGE));
 }
 
+export function withoutByteOrderMark(bytes: Buffer): Buffer {
+  return bytes[0] === 0xef && bytes[1] === 0xbb && bytes[2] === 0xbf ? bytes.subarray(3) : bytes;
+}
+
 /** With its newline. */
 export type Line = Buffer | Overlong;
 

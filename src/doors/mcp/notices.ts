@@ -1,4 +1,4 @@
-// What a proxy tells its user, on stderr.
+// What a proxy or a supervisor tells its user, on stderr.
 import type { Decision } from "../../base/decision.ts";
 import { visible } from "../../base/text.ts";
 import type { Exit } from "../process/tree.ts";
@@ -11,8 +11,12 @@ export function warnOfHold(tool: string, { request }: Decision): void {
   warn(`\`${tool}\` is waiting for a person (request ${request}). See \`gatelatch pending\`.`);
 }
 
-export function warnOfStop({ violations }: Decision): void {
-  warn(violations[0]?.message ?? "The run was stopped.");
+export function warnOfStop(decision: Decision): void {
+  warn(describeStop(decision));
+}
+
+export function describeStop({ violations }: Decision): string {
+  return violations[0]?.message ?? "The run was stopped.";
 }
 
 export function describeExit(exit: Exit | undefined): string {

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import type { JsonObject } from "../../base/json/value.ts";
-import type { IdKey } from "./ids.ts";
+import { type IdKey, keyOf } from "./ids.ts";
 import { line } from "./replies.ts";
 
 /** What the proxy asks of a server for itself. The client hears nothing of it. */
@@ -23,7 +23,7 @@ export class OwnRequests {
   ask(method: string, params: JsonObject, patience: number): Promise<string | undefined> {
     if (this.closed) return Promise.resolve(undefined);
     const id = this.prefix + randomUUID();
-    const key = `"${id}`;
+    const key = keyOf(id);
     return new Promise((resolve) => {
       const timer = setTimeout(() => {
         this.answer(key, undefined);

@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import type { Decision } from "../../base/decision.ts";
 import type { Json } from "../../base/json/value.ts";
 import type { Id } from "./ids.ts";
+import { Newest } from "./newest.ts";
 import { ERRORS, errorReply, line, refusalResult } from "./replies.ts";
 
 const MAX_KEPT = 1000;
@@ -11,14 +12,13 @@ const MAX_KEPT = 1000;
  * So a refusal of such a call is also a finished task, and the proxy answers for it.
  */
 export class RefusedTasks {
-  private readonly tasks = new Map<string, { task: object; decision: Decision }>();
+  private readonly tasks = new Newest<string, { task: object; decision: Decision }>(MAX_KEPT);
 
   refuse(id: Id, decision: Decision): Buffer {
     const taskId = `gatelatch-${randomUUID()}`;
     const now = new Date().toISOString();
     // Not `failed`: the official client drops a failed task's result, and the reason with it.
     const task = { taskId, status: "completed", createdAt: now, lastUpdatedAt: now, ttl: null };
-    if (this.tasks.size >= MAX_KEPT) this.tasks.delete(this.tasks.keys().next().value as string);
     this.tasks.set(taskId, { task, decision });
     return line({ id, result: { ...refusalResult(decision), task } });
   }

@@ -6,7 +6,7 @@ import { type Id, isId, keyOf } from "./ids.ts";
 import type { Line } from "./lines.ts";
 import { Link, type RelayOptions } from "./link.ts";
 import type { Queue } from "./pipes.ts";
-import { ERRORS, errorReply, interrupted, line, refusalReply, standInReply } from "./replies.ts";
+import { ERRORS, errorReply, ID_IN_USE, interrupted, line, refusalReply, standInReply } from "./replies.ts";
 import { isSet, ServerOutput } from "./server-output.ts";
 import type { Origin } from "./upstream.ts";
 
@@ -136,8 +136,7 @@ export class Relay implements Queue {
     const { params, gated } = message;
     const method = message.method as string;
     if (exchanges.open.has(keyOf(id))) {
-      const problem = "Gatelatch did not forward this request: its id belongs to another that is still open.";
-      void this.refuse({ id, isReply: false, code: ERRORS.invalidRequest, problem });
+      void this.refuse({ id, isReply: false, code: ERRORS.invalidRequest, problem: ID_IN_USE });
     } else if (exchanges.open.size >= MAX_OPEN_REQUESTS) {
       const problem = `Gatelatch did not forward this request: the server has ${MAX_OPEN_REQUESTS} others to answer.`;
       void this.refuse({ id, isReply: false, code: ERRORS.internal, problem });
@@ -153,7 +152,7 @@ export class Relay implements Queue {
     exchange.forwarded = true;
     if (method === "initialize") known.outdate();
     else if (method === "tools/list") exchange.listing = known.listingFor(params.cursor);
-    else if (method.startsWith("tasks/")) exchange.source = this.output.sourceOf(params.taskId);
+    else if (method.startsWith("tasks/")) exchange.source = this.output.tasks.sourceOf(params.taskId);
     else if (method === "subscriptions/listen" && isSet(params.notifications, "toolsListChanged")) {
       tools.audiences.add(id);
       exchange.onEnd = () => tools.audiences.delete(id);

@@ -3,6 +3,7 @@ import type { JsonObject } from "../../base/json/value.ts";
 import { writeJson } from "../../base/json/write.ts";
 import { explain } from "../../gate/explain.ts";
 import type { Id } from "./ids.ts";
+import { MODERN_VERSION } from "./protocol.ts";
 
 export const ERRORS = {
   parse: -32700,
@@ -14,6 +15,7 @@ export const ERRORS = {
 } as const;
 
 export const DECISION_KEY = "gatelatch/decision";
+export const ID_IN_USE = "Gatelatch did not forward this request: its id belongs to another that is still open.";
 
 export function line(message: object): Buffer {
   return Buffer.from(`${writeJson({ jsonrpc: "2.0", ...message })}\n`);
@@ -56,7 +58,7 @@ export function standInReply(id: Id, method: string, params: JsonObject, decisio
   if (method === "initialize")
     return line({ id, result: { protocolVersion: params.protocolVersion, serverInfo, ...opening } });
   if (method === "server/discover")
-    return line({ id, result: { supportedVersions: ["2026-07-28"], ...opening, ...uncached } });
+    return line({ id, result: { supportedVersions: [MODERN_VERSION], ...opening, ...uncached } });
   return refusalReply(id, method, decision);
 }
 

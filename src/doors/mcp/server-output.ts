@@ -1,4 +1,5 @@
-import { isJsonObject, type Json, type JsonObject } from "../../base/json/value.ts";
+import { isJsonObject, type Json } from "../../base/json/value.ts";
+import { BegunTasks } from "./begun-tasks.ts";
 import type { Exchange, Source } from "./exchanges.ts";
 import { fitSchema } from "./fit-schema.ts";
 import { keyOf, salvage } from "./ids.ts";
@@ -11,21 +12,15 @@ import { continuationToken, outcomeOf, readServerMessage, resultIn, type ServerM
 import { LIST_CHANGED } from "./tool-list.ts";
 
 export const MAX_SERVER_MESSAGE = 256 << 20;
-const MAX_TASKS = 10_000;
 const NONE: readonly string[] = [];
 
 /** Brings a server's lines to the client: lists as their pins allow, secrets masked, and all else as it came. */
 export class ServerOutput {
   private readonly link: Link;
-  private readonly tasks = new Map<Json | undefined, Source>();
+  readonly tasks = new BegunTasks<Source>();
 
   constructor(link: Link) {
     this.link = link;
-  }
-
-  /** The call that began a task. */
-  sourceOf(taskId: Json | undefined): Source | undefined {
-    return this.tasks.get(taskId);
   }
 
   take(lines: readonly Line[]): void {
@@ -128,15 +123,9 @@ export class ServerOutput {
     const outcome = outcomeOf(result);
     const asked = outcome === "input_required" ? resultIn(text) : undefined;
     exchanges.end(exchange, outcome, asked && continuationToken(asked.requestState, asked.inputRequests));
-    if (outcome === "task" && result && exchange.source) this.noteTask(result, exchange.source);
+    if (outcome === "task" && result && exchange.source) this.tasks.note(result, exchange.source);
     const capabilities = exchange.method === "initialize" ? result?.capabilities : undefined;
     if (isJsonObject(capabilities) && isSet(capabilities.tools, "listChanged")) tools.audiences.add(undefined);
-  }
-
-  private noteTask(result: JsonObject, source: Source): void {
-    const { taskId } = isJsonObject(result.task) ? result.task : result;
-    if (typeof taskId === "string") this.tasks.set(taskId, source);
-    if (this.tasks.size > MAX_TASKS) this.tasks.delete(this.tasks.keys().next().value);
   }
 }
 

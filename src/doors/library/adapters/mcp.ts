@@ -1,7 +1,8 @@
 import { badUsage } from "../../../base/errors.ts";
-import { isJsonObject, type Json, type JsonObject } from "../../../base/json/value.ts";
+import type { Json, JsonObject } from "../../../base/json/value.ts";
 import type { Handling } from "../../../gate/run-gate.ts";
-import type { ListedTool } from "../../mcp/list-tools.ts";
+import { BegunTasks } from "../../mcp/begun-tasks.ts";
+import type { ListedTool } from "../../mcp/list-reply.ts";
 import { DECISION_KEY, ERRORS, refusalResult } from "../../mcp/replies.ts";
 import { continuationToken, outcomeOf } from "../../mcp/server-message.ts";
 import { handled } from "../results.ts";
@@ -37,7 +38,6 @@ export function pinServer<Server extends Connectable>(gate: Gate, server: Server
 
 /** The other methods whose answers reach a model. */
 const READS = ["resources/read", "prompts/get", "tasks/get", "tasks/result"];
-const MAX_TASKS = 10_000;
 const MAX_PAGES = 1000;
 
 class GuardedHandlers {
@@ -45,7 +45,7 @@ class GuardedHandlers {
   private readonly handlers: Map<string, Handler>;
   private readonly find: (method: string) => Handler | undefined;
   /** The tool that began each task. */
-  private readonly tasks = new Map<Json | undefined, string>();
+  private readonly tasks = new BegunTasks<string>();
 
   constructor(runner: ToolRunner, server: object | undefined) {
     const protocol = ((server as { server?: object } | undefined)?.server ?? server) as Protocol | undefined;
@@ -92,7 +92,7 @@ class GuardedHandlers {
         conclude,
         mask: (result: JsonObject, handling) => this.mask(result, handling, tool, context),
       });
-      if (outcomeOf(result) === "task") this.noteTask(result, tool);
+      if (outcomeOf(result) === "task") this.tasks.note(result, tool);
       return result;
     } catch (error) {
       if (!runner.isRefusal(error)) throw error;
@@ -104,7 +104,7 @@ class GuardedHandlers {
   }
 
   private async read(handler: Handler, request: Request, context: Context): Promise<JsonObject> {
-    const tool = this.tasks.get(request.params?.taskId) ?? "";
+    const tool = this.tasks.sourceOf(request.params?.taskId) ?? "";
     const handling = await this.runner.handling(tool);
     const result = await handler(request, context).catch((error) => Promise.reject(handled(error, handling)));
     return this.mask(result, handling, tool, context);
@@ -132,12 +132,6 @@ class GuardedHandlers {
       cursor = page.nextCursor;
     }
     return pages.flatMap(toolsIn);
-  }
-
-  private noteTask(result: JsonObject, tool: string): void {
-    const { taskId } = isJsonObject(result.task) ? result.task : result;
-    if (typeof taskId === "string") this.tasks.set(taskId, tool);
-    if (this.tasks.size > MAX_TASKS) this.tasks.delete(this.tasks.keys().next().value);
   }
 }
 

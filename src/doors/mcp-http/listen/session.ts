@@ -4,7 +4,7 @@ import type { ClientMessage } from "../../mcp/client-message.ts";
 import { type Id, type IdKey, isId, keyOf } from "../../mcp/ids.ts";
 import { metaOf, SESSION_HEADER } from "../../mcp/protocol.ts";
 import type { RawMessage } from "../../mcp/raw-message.ts";
-import { ERRORS, errorReply } from "../../mcp/replies.ts";
+import { ERRORS, errorReply, ID_IN_USE } from "../../mcp/replies.ts";
 import type { Interruption, Origin } from "../../mcp/upstream.ts";
 import type { Answer } from "./answer.ts";
 import { Backlog } from "./backlog.ts";
@@ -102,8 +102,7 @@ export class Session {
     if (this.requests.size >= MAX_OPEN_REQUESTS)
       throw new HttpError(429, `This session has ${MAX_OPEN_REQUESTS} requests open. Wait for some to end.`);
     if (this.requests.has(keyOf(id))) {
-      const problem = "Gatelatch did not forward this request: its id belongs to another that is still open.";
-      answer.finish(errorReply(undefined, ERRORS.invalidRequest, problem), { status: 400 });
+      answer.finish(errorReply(undefined, ERRORS.invalidRequest, ID_IN_USE), { status: 400 });
       return;
     }
     const { method, params } = message;

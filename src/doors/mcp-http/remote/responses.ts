@@ -2,6 +2,7 @@ import type { IncomingMessage } from "node:http";
 import { createParser } from "eventsource-parser";
 import { mediaType, readBody } from "../../http/body.ts";
 import { HttpError } from "../../http/reply.ts";
+import { withoutByteOrderMark } from "../../mcp/lines.ts";
 import { RawMessage } from "../../mcp/raw-message.ts";
 import { MAX_SERVER_MESSAGE } from "../../mcp/server-output.ts";
 import { asLine } from "../line-body.ts";
@@ -75,8 +76,7 @@ async function readEvents(response: IncomingMessage, { take, cursor }: Reader): 
 }
 
 function messageIn(body: Buffer): RawMessage {
-  const marked = body[0] === 0xef && body[1] === 0xbb && body[2] === 0xbf;
-  return new RawMessage(asLine(marked ? body.subarray(3) : body));
+  return new RawMessage(asLine(withoutByteOrderMark(body)));
 }
 
 function tooLarge(): RemoteError {

@@ -2,7 +2,7 @@ import * as v from "valibot";
 import { VERDICTS } from "../../../base/decision.ts";
 import type { LogFilter } from "../../../gate/operator.ts";
 import { recordPage } from "../../../gate/served/pages.ts";
-import { sendJson } from "../../http/reply.ts";
+import { sendJson, UNCACHED } from "../../http/reply.ts";
 import { type Route, route } from "../route.ts";
 import * as shape from "../shapes.ts";
 
@@ -35,7 +35,7 @@ export const recordRoutes = (): Route[] => [
       // Records go out as they are stored, so that their hashes can be checked.
       const rows = records.map(({ position, json }) => `{"position":${position},"record":${json}}`);
       const body = `{"records":[${rows.join(",")}],"after":${after},"more":${more}}`;
-      sendJson(response, 200, body, { "cache-control": "no-store" });
+      sendJson(response, 200, body, UNCACHED);
       return undefined;
     },
   }),
