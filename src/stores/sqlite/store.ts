@@ -3,7 +3,6 @@ import type { ChainedRecord, Portion, Reader, RecordQuery, Store, StoredRecord, 
 import { Cache, CachedTransaction } from "./cache.ts";
 import type { Value } from "./connection.ts";
 import { LedgerFile } from "./file.ts";
-import { search } from "./search.ts";
 import { SqlTransaction } from "./transaction.ts";
 
 const MAX_ROWS_IN_STATEMENT = 128;
@@ -56,7 +55,8 @@ export class SqliteStore<Tables> implements Store<Tables> {
     return this.query(() => this.file.connection.get<[number | null]>("SELECT max(position) FROM records")?.[0] ?? 0);
   }
 
-  records(query: RecordQuery): Promise<StoredRecord[]> {
+  async records(query: RecordQuery): Promise<StoredRecord[]> {
+    const { search } = await import("./search.ts");
     return search(query, (sql, values) => this.query(() => this.file.connection.all(sql, values)));
   }
 
