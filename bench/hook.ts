@@ -34,13 +34,13 @@ export function benchHook(other: string[] = []): Promise<object[]> {
     const issue = ["credential", "issue", "--role", "workload", "--run", "bench", "--out", tokenFile];
     execFileSync(process.execPath, [CLI, ...issue], { env: served });
     const sidecar = await startOnFreePort([...GATELATCH, "serve", "--policy", policy, "--port", "{port}"], served);
-    const { origin, port } = new URL(sidecar.url);
+    const { origin } = new URL(sidecar.url);
     const through = (gate: string) => [...GATELATCH, "hook", "claude", "--gate", gate, "--token-file", tokenFile];
     const hooks = {
       gatelatch: [...GATELATCH, "hook", "claude", "--policy", policy],
       "gatelatch through a sidecar": through(origin),
-      // A name that must be looked up stands in for a sidecar that cannot see the hook's disk.
-      "gatelatch through a sidecar, the long way": through(`http://localhost:${port}`),
+      // A host whose settings are elsewhere has another view of the disk than the sidecar's.
+      "gatelatch through a sidecar, the long way": ["env", `CODEX_HOME=${folder}`, ...through(origin)],
       other,
     };
     try {

@@ -5,12 +5,11 @@ import type { Ruling } from "../run-gate.ts";
 import { viewpoint } from "../viewpoint.ts";
 import type { SidecarAddress } from "./address.ts";
 import { decisionIn, rulingIn, undecided } from "./answers.ts";
-import { type BareSocket, connectBare } from "./bare-socket.ts";
-import { nonsense, PATIENCE, readReply, TOO_LATE, unavailable } from "./replies.ts";
+import { Link } from "./link.ts";
+import { Rebuff } from "./replies.ts";
 
 /** What the route takes. A larger call goes the long way. */
 const MAX_BODY = 1 << 20;
-const MAX_REPLY = 16 << 20;
 
 /** What a host gave its hook, and what the hook has made of it. */
 export interface HookEvent {
@@ -25,53 +24,25 @@ export interface HookEvent {
  * Returns nothing only if the sidecar has surely decided nothing, and the call can go to a `RemoteGate`.
  */
 export async function takeShortcut(address: SidecarAddress, event: HookEvent): Promise<Ruling | undefined> {
-  // The sidecar takes the connection while the rest is made ready.
-  const connecting = connectBare(address).catch(() => undefined);
   const own = { tokenFiles: address.tokenFiles, script: process.argv[1] };
-  const body = Buffer.from(writeJson({ ...event, viewpoint: viewpoint(), own }));
-  const socket = await connecting;
-  if (!socket) return undefined;
+  const body = { ...event, viewpoint: viewpoint(), own };
+  if (!body.viewpoint || !mayBeHere(address) || Buffer.byteLength(writeJson(body)) > MAX_BODY) return undefined;
+  const link = await Link.open(address);
   try {
-    if (body.length > MAX_BODY) return undefined;
-    const { status, text } = await post(socket, address, body);
-    // An older sidecar has no such route. Any other refusal is met again, and worded, on the long way.
-    if (status >= 400 && status < 500) return undefined;
-    const answer = readReply(address, status, text);
+    const answer = await link.post("/v1/hooks", body);
     if (answer.declined === true) return undefined;
     const decision = decisionIn(answer);
     const ruling = decision && rulingIn(decision, answer);
     if (ruling) return ruling;
-    throw nonsense(address);
+    throw link.nonsense();
   } catch (error) {
-    return { admission: { decision: undecided(error) }, wait: 0 };
+    // An older sidecar has no such route. Any other refusal is met again, and worded, on the long way.
+    return error instanceof Rebuff ? undefined : { admission: { decision: undecided(error) }, wait: 0 };
   } finally {
-    socket.close();
+    link.close();
   }
 }
 
-/** In HTTP/1.0 no reply is chunked: it has a length, or ends with its connection. */
-function post(socket: BareSocket, address: SidecarAddress, body: Buffer): Promise<{ status: number; text: string }> {
-  const { url, token } = address;
-  const lines = [
-    `POST ${url.pathname.replace(/\/$/, "")}/v1/hooks HTTP/1.0`,
-    `host: ${url.host}`,
-    `authorization: Bearer ${token}`,
-    "connection: keep-alive",
-    "content-type: application/json",
-    `content-length: ${body.length}`,
-  ];
-  return new Promise((resolve, reject) => {
-    setTimeout(() => reject(unavailable(address, TOO_LATE)), PATIENCE).unref();
-    let reply = Buffer.alloc(0);
-    socket.send(Buffer.concat([Buffer.from(`${lines.join("\r\n")}\r\n\r\n`), body]), (piece) => {
-      if (piece) reply = Buffer.concat([reply, piece]);
-      const gap = reply.indexOf("\r\n\r\n");
-      const head = reply.toString("latin1", 0, gap);
-      const rest = reply.subarray(gap + 4);
-      const isWhole = rest.length >= Number(/^content-length: *(\d+)/im.exec(head)?.[1]);
-      if (piece && !isWhole && reply.length <= MAX_REPLY) return;
-      if (reply.length === 0) reject(unavailable(address, "it hung up"));
-      else resolve({ status: Number(/^HTTP\/1\.[01] (\d{3}) /.exec(head)?.[1]), text: rest.toString() });
-    });
-  });
+function mayBeHere({ url, socket }: SidecarAddress): boolean {
+  return socket !== undefined || url.hostname === "localhost" || url.hostname.startsWith("127.");
 }

@@ -142,7 +142,8 @@ describe.runIf(hasShortcut)("whatever else answers the shortcut", () => {
   });
 
   test("a sidecar without the route is asked the long way", async () => {
-    const { code, paths } = await hookAgainst((socket) => socket.end(reply(404, "{}")));
+    const absent = JSON.stringify({ error: { code: "not_found", message: "There is no such route." } });
+    const { code, paths } = await hookAgainst((socket) => socket.end(reply(404, absent)));
     expect([code, ...paths.slice(0, 2)]).toEqual([2, "/v1/hooks", "/v1/join"]);
   });
 

@@ -60,7 +60,7 @@ export function createHookSite(policy = {}) {
 }
 
 /** Whether a hook here can hand its input to a sidecar. */
-export const hasShortcut = process.platform === "linux" && /^v2[024]\./.test(process.version);
+export const hasShortcut = process.platform === "linux";
 
 /** The same, through a sidecar that runs beside it. */
 export async function createServedHookSite(policy = {}) {
