@@ -1,5 +1,5 @@
 import type { OutgoingHttpHeaders, ServerResponse } from "node:http";
-import { type Code, decide, denial } from "../../base/decision.ts";
+import { type Code, type Decision, decide, denial } from "../../base/decision.ts";
 import { type ErrorCode, GatelatchError } from "../../base/errors.ts";
 import { fitToShow } from "../../gate/served/fit-to-show.ts";
 import { HttpError, sendJson } from "../http/reply.ts";
@@ -39,6 +39,12 @@ export const OVERLOADED = new HttpError(
 
 export function isFailure(error: unknown): error is Failure {
   return error instanceof HttpError || error instanceof GatelatchError;
+}
+
+/** The failure behind a denial that the store could not record. */
+export function storeFailureIn({ violations }: Partial<Decision> = {}): Failure | undefined {
+  const [first] = violations ?? [];
+  return first?.code === "store_unavailable" ? new GatelatchError(first.code, first.message) : undefined;
 }
 
 export function codeOf(failure: Failure): ErrorCode {

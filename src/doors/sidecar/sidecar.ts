@@ -12,7 +12,7 @@ import { bearerToken } from "../http/callers.ts";
 import { type Listener, type ListenOptions, listen } from "../http/listen.ts";
 import { HttpError, sendJson, UNCACHED } from "../http/reply.ts";
 import { openExchange, type Setting, type Visit } from "./exchange.ts";
-import { codeOf, isFailure, OVERLOADED, sendFailure } from "./failure.ts";
+import { codeOf, isFailure, OVERLOADED, sendFailure, storeFailureIn } from "./failure.ts";
 import { conform, fromBody, fromQuery } from "./input.ts";
 import { Place } from "./load.ts";
 import { Monitor } from "./monitor.ts";
@@ -97,7 +97,10 @@ export class Sidecar {
         const query = mark < 0 ? "" : url.slice(mark);
         answer = await this.guard({ route, subject, query, request, response, place, began: performance.now() }, token);
       }
-      if (answer)
+      // The metrics have counted it as a decision.
+      const failure = decides && storeFailureIn(answer);
+      if (failure) sendFailure(this.lastIfDraining(response), failure, true);
+      else if (answer)
         sendJson(this.lastIfDraining(response), 200, writeJson(answer), method === "GET" ? UNCACHED : undefined);
     } catch (error) {
       if (!isFailure(error) || response.headersSent) throw error;

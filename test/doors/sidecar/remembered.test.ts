@@ -1,5 +1,6 @@
 // A sidecar remembers whose a token is, and leaves it to each admission's transaction to say whether it still holds.
 import { expect, onTestFinished, test, vi } from "vitest";
+import { GatelatchError } from "../../../src/base/errors.ts";
 import { apiRoutes } from "../../../src/doors/sidecar/routes.ts";
 import { Sidecar } from "../../../src/doors/sidecar/sidecar.ts";
 import { Desk } from "../../../src/gate/served/desk.ts";
@@ -27,6 +28,14 @@ test("later admissions take no look at the token, and stop when it expires", asy
   expect(looks).not.toHaveBeenCalled();
   pass(90 * DAY);
   expect((await agent.post("/v1/admit", { tool: "read" })).status).toBe(401);
+});
+
+test("a store that fails is a 503, whether the token is remembered or not", async () => {
+  const { agent, keeper } = await rememberedAgent();
+  const away = new GatelatchError("store_unavailable", "It is away.");
+  for (const use of ["transact", "read"]) vi.spyOn(keeper.ledger.store, use).mockRejectedValue(away);
+  const refusal = { status: 503, body: { verdict: "deny", error: { code: away.code, message: away.message } } };
+  for (const _ of [1, 2]) expect(await agent.post("/v1/admit", { tool: "read" })).toMatchObject(refusal);
 });
 
 test.each([
