@@ -133,7 +133,8 @@ test.each([0, 1])("an observer that throws at look %i denies", async (failing) =
 test("an observer that hangs denies", async () => {
   const { click } = await browser("allow");
   const observe = () => {
-    queueMicrotask(() => vi.advanceTimersByTime(10_000));
+    // The refusal is then kept back for a moment, by a real timer.
+    queueMicrotask(() => vi.advanceTimersByTime(10_000).useRealTimers());
     return new Promise(() => {});
   };
   vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
