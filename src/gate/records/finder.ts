@@ -8,6 +8,8 @@ const PAGE = 50;
 const TOP_RULES = 5;
 /** How long one answer may spend on blocks that are not in memory yet, in milliseconds. */
 const PATIENCE = 150;
+/** Each answer tallies the known blocks again. To spend this many times as long on new ones keeps the whole linear. */
+const NEW_TO_KNOWN = 4;
 const MOST_BARS = 60;
 const MINUTE = 60_000;
 const STEPS = [1 / 60, 1 / 12, 1 / 4, 1, 5, 15, 30, 60, 180, 360, 720, 1440].map((minutes) => minutes * MINUTE);
@@ -65,14 +67,14 @@ export class RecordFinder {
     };
 
     const wanted: boolean[] = [];
-    let spent = 0;
+    const spent = { known: 0, new: 0 };
     let number = blockOf(last);
     for (; number >= blockOf(first); number--) {
       const known = this.blocks.has(number, filter.text, last);
-      if (!known && spent > PATIENCE) break;
+      if (!known && spent.new > Math.max(PATIENCE, spent.known * NEW_TO_KNOWN)) break;
       const started = performance.now();
       await this.scan(number, { first, last }, filter, wanted, note);
-      if (!known) spent += performance.now() - started;
+      spent[known ? "known" : "new"] += performance.now() - started;
     }
     return {
       progress: (blockOf(last) - number) / (blockOf(last) - blockOf(first) + 1),
