@@ -1,6 +1,8 @@
 import type { Json } from "../../base/json/value.ts";
+import { escapeDots } from "../../policy/dotted-path.ts";
 import { expandBraces } from "../../policy/glob.ts";
 import type { Subject } from "../check.ts";
+import type { Field } from "../fields.ts";
 import { refuseNonText } from "../paths/check.ts";
 import { Effects, TooIntricate } from "./effects.ts";
 import { globFilters } from "./programs/searchers.ts";
@@ -13,12 +15,14 @@ export function addFileSearches(subject: Subject): Effects[] {
   for (const [name, role] of subject.tool.roles) {
     if (role !== "search-path" && role !== "glob") continue;
     const effects = new Effects(subject, { path: `args.${name}` });
-    const fields = subject.fields.filter((field) => field.role === role && !Array.isArray(field.value));
-    const texts = fields.map(({ value }) => value).filter((value) => value !== null);
+    const given = subject.fields.filter(
+      (field) => field.role === role && field.value !== null && !Array.isArray(field.value),
+    );
+    const texts = given.filter((field) => standsAt(field, name)).map(({ value }) => value);
     try {
       if (!texts.every((text) => typeof text === "string")) refuseNonText(subject, effects.field.path);
       else if (role === "glob") for (const pattern of texts) list(effects, pattern);
-      else for (const path of texts.length > 0 ? texts : ["."]) search(effects, path || ".");
+      else for (const path of given.length > 0 ? texts : ["."]) search(effects, path || ".");
     } catch (error) {
       if (!(error instanceof TooIntricate)) throw error;
       effects.deny("argument_invalid", "This call names too many paths. Send fewer at a time.");
@@ -26,6 +30,14 @@ export function addFileSearches(subject: Subject): Effects[] {
     gathered.push(effects);
   }
   return gathered;
+}
+
+function standsAt({ name, parent, isItem }: Field, dotted: string): boolean {
+  if (parent && isItem) return standsAt(parent, dotted);
+  // A key may be huge, and each item under it asks again.
+  if (name.length > dotted.length) return false;
+  const key = escapeDots(name);
+  return parent ? dotted.endsWith(`.${key}`) && standsAt(parent, dotted.slice(0, -key.length - 1)) : dotted === key;
 }
 
 function folderOf({ subject: { call, policy } }: Effects): string {

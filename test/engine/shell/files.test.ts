@@ -136,3 +136,14 @@ describe("the coding-agent preset", async () => {
     expect([gate.sh("touch ../a").verdict, gate.call("read", { path: "~/.ssh/a" }).verdict]).toEqual(["deny", "deny"]);
   });
 });
+
+test("of several fields that are searched, only the one at fault is named", async () => {
+  const roles = { left: "search-path", "more.right": "search-path", "a\\.b": "search-path" };
+  const { call } = await gateWith({ tools: { compare: { action: "allow", readonly: true, roles } } });
+  const blamed = (args) => call("compare", args).findings.map(({ field }) => field);
+  expect(blamed({ left: "src", more: [{ right: ["src", "../outside"] }] })).toEqual(["args.more.right"]);
+  expect(blamed({ left: "../outside", more: { right: "src" } })).toEqual(["args.left"]);
+  expect(blamed({ left: "src", "a.b": "../outside" })).toHaveLength(1);
+  expect(blamed({ left: { inner: "src" } })).toEqual(["args.left"]);
+  expect(blamed({ left: "src" })).toEqual([]);
+});
