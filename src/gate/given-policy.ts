@@ -1,5 +1,5 @@
 import { GatelatchError } from "../base/errors.ts";
-import { isJsonObject, type Json, type JsonObject } from "../base/json/value.ts";
+import type { JsonObject } from "../base/json/value.ts";
 import { writeJson } from "../base/json/write.ts";
 import { maskText } from "../engine/secrets/mask.ts";
 import { sha256 } from "../ledger/chain.ts";
@@ -30,9 +30,9 @@ export function sourceOf({ text, folder, withheld }: Given): { name: string; tex
   );
 }
 
-/** Each text is read by itself, since what a policy has beside a name such as `password` is a role or an action. */
-function holdsSecret(value: Json): boolean {
+/** Each key and text is read by itself, since what a policy has beside a name such as `password` is a role or an action. */
+export function holdsSecret(value: unknown): boolean {
   if (typeof value === "string") return maskText(value) !== value;
   if (Array.isArray(value)) return value.some(holdsSecret);
-  return isJsonObject(value) && Object.entries(value).some(holdsSecret);
+  return typeof value === "object" && value !== null && Object.entries(value).some(holdsSecret);
 }

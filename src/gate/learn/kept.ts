@@ -1,10 +1,10 @@
 import { dirname, relative, sep } from "node:path";
 import { parse } from "yaml";
 import { GatelatchError } from "../../base/errors.ts";
-import { maskText } from "../../engine/secrets/mask.ts";
 import { isSettings, membersOf, type Setting, type Settings } from "../../policy/edit/flow.ts";
 import { entryFor } from "../../policy/starter.ts";
 import { ToolKey } from "../../policy/tool-key.ts";
+import { holdsSecret } from "../given-policy.ts";
 import { PolicyFiles } from "../policy-files.ts";
 import { isInside } from "./folders.ts";
 
@@ -86,11 +86,6 @@ function constraintsOf(entry: Setting): Settings {
 
 function without(settings: Settings, ...keys: string[]): Settings {
   return Object.fromEntries(membersOf(settings).filter(([key, value]) => value !== null && !keys.includes(key)));
-}
-
-function holdsSecret(value: Setting): boolean {
-  if (typeof value === "string") return maskText(value) !== value;
-  return typeof value === "object" && value !== null && Object.values(value).some((part) => holdsSecret(part ?? null));
 }
 
 /** An absolute path as the new policy spells it: from the policy's own folder, if it lies there. */

@@ -223,6 +223,12 @@ test("the earlier policy's restrictions stay, and its permissions go", async () 
   expect(elsewhere.text).toContain(`- ${join(past.site.workspace, "notes/secret")}`);
 });
 
+test("a secret is not copied from the earlier policy, even where it is a key", async () => {
+  const past = await createPast({ tools: { ping: "allow", login: { action: "allow", roles: { [TOKEN]: "text" } } } });
+  await past.call("ping");
+  await expect(past.learn()).rejects.toThrow("holds what looks like a secret");
+});
+
 test("a preset keeps its roles, and its tools that were never used ask", async () => {
   const past = await createPast({ ...OBSERVE, extends: [{ preset: "filesystem", server: "files" }] }, ["docs/a.md"]);
   const server = { server: "files" };
