@@ -1,8 +1,8 @@
 import { openStore } from "../stores/open.ts";
 import type { RecordQuery, Store, StoredRecord } from "../stores/store.ts";
 import { DamageError, enact, GATE, gateRow, newId } from "./chain.ts";
-import { nextTurn } from "./pause.ts";
 import type { Tables, Tx, View } from "./tables.ts";
+import { nextTurn } from "./timers.ts";
 
 export { isPostgres, passwordIn, showPlace } from "../stores/place.ts";
 export type { StoredRecord };

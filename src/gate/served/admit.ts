@@ -5,9 +5,9 @@ import type { DiskFacts, DiskNeeds } from "../../engine/paths/facts.ts";
 import type { Settlement } from "../../ledger/admission.ts";
 import { sha256 } from "../../ledger/chain.ts";
 import { AS_LAST_TOLD } from "../../ledger/pins.ts";
+import type { LocalAdmitOptions } from "../admitter.ts";
 import { gatherDisk, type OwnPlaces } from "../disk.ts";
 import { dryRun } from "../dry-run.ts";
-import type { LocalAdmitOptions } from "../local-gate.ts";
 import type { Admission } from "../run-gate.ts";
 import type { Caller, Desk, Target } from "./desk.ts";
 

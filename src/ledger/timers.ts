@@ -1,6 +1,6 @@
 // `node:timers/promises` has these too, but every hook would pay for loading it.
 
-export function pause(milliseconds: number): Promise<void> {
+export function sleep(milliseconds: number): Promise<void> {
   return new Promise((resolve) => setTimeout(resolve, milliseconds));
 }
 
