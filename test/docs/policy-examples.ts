@@ -5,7 +5,7 @@ import { expect } from "vitest";
 import { parse } from "yaml";
 import { policyOf } from "../support/policy.ts";
 import { createSite, jsonLines } from "../support/site.ts";
-import { agentOn, example, runBy } from "./example.ts";
+import { agentOn, example, notRun, runBy } from "./example.ts";
 import { blockOf } from "./pages.ts";
 import { createShell, steady } from "./shell.ts";
 
@@ -31,6 +31,8 @@ function withProject(policy = {}) {
 
 export const POLICY_EXAMPLES = [
   runBy("ARCHITECTURE.md", "cli, web", "test/layers.test.ts"),
+  runBy("ARCHITECTURE.md", ["checkLength", "function serve"], "test/docs/architecture.test.ts"),
+  notRun("ARCHITECTURE.md", "commitIfUnchanged", "It is an outline, with no database behind it."),
   example("docs/policy.md", "examples:", async (text) => {
     expect(await createSite(text).ok("test")).toContain("2 examples passed, 0 failed; 0 warnings.");
   }),
