@@ -112,7 +112,7 @@ export const GUARANTEES: Record<string, Weakening[]> = {
   "budgets, leases and halts": [
     {
       name: "a budget refuses nothing",
-      file: "ledger/admission.ts",
+      file: "ledger/resolution.ts",
       edit: [" || overspent.some(denies)", ""],
       tests: inProcess("ledger/budgets"),
     },

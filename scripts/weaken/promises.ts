@@ -99,7 +99,7 @@ export const PROMISES: Record<string, Weakening[]> = {
   "3 one approval, one call": [
     {
       name: "an approval is never used up",
-      file: "ledger/admission.ts",
+      file: "ledger/resolution.ts",
       edit: ['moveRequest(tx, request, "spent");', ""],
       tests: inProcess("ledger/approvals"),
     },
@@ -123,13 +123,13 @@ export const PROMISES: Record<string, Weakening[]> = {
     },
     {
       name: "an approval answers reasons that were not shown",
-      file: "ledger/admission.ts",
+      file: "ledger/resolution.ts",
       edit: [" && answersAll(request.asks.map(askKey), asked)", ""],
       tests: inProcess("ledger/approvals"),
     },
     {
       name: "a continuation overrides a denial",
-      file: "ledger/admission.ts",
+      file: "ledger/resolution.ts",
       edit: ["continuation && found.some(denies)", "false"],
       tests: inProcess("ledger/approvals"),
     },
@@ -153,7 +153,7 @@ export const PROMISES: Record<string, Weakening[]> = {
     },
     {
       name: "a second hook's passage overrides a denial",
-      file: "ledger/admission.ts",
+      file: "ledger/resolution.ts",
       edit: ["passage && !found.some(denies)", "passage"],
       tests: inProcess("ledger/approvals"),
     },

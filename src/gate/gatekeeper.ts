@@ -1,7 +1,8 @@
 import type { Decision } from "../base/decision.ts";
 import { messageOf } from "../base/errors.ts";
-import { type Entry, type Settlement, settle } from "../ledger/admission.ts";
+import { type Settlement, settle } from "../ledger/admission.ts";
 import { gateRow } from "../ledger/chain.ts";
+import type { Entry } from "../ledger/entry.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import type { PolicyOrigin } from "../ledger/tables.ts";
 import { nextTurn } from "../ledger/timers.ts";

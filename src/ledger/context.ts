@@ -1,6 +1,6 @@
 import { BUILT_IN, type Finding } from "../base/decision.ts";
-import type { Entry } from "./admission.ts";
 import { enact } from "./chain.ts";
+import type { Entry } from "./entry.ts";
 import { moveRequest, openRequests } from "./requests.ts";
 import { runById } from "./standing.ts";
 import type { Request, Tx } from "./tables.ts";

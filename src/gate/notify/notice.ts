@@ -2,7 +2,7 @@ import type { Violation } from "../../base/decision.ts";
 import { gistOf } from "../../base/json/leaves.ts";
 import { plural, visible } from "../../base/text.ts";
 import { maskText } from "../../engine/secrets/mask.ts";
-import type { Entry } from "../../ledger/admission.ts";
+import type { Entry } from "../../ledger/entry.ts";
 import type { Request, Waiting } from "../../ledger/tables.ts";
 
 const LONGEST = { name: 80, sentence: 200 };

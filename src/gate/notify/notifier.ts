@@ -3,8 +3,8 @@ import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promi
 import { messageOf } from "../../base/errors.ts";
 import { visible } from "../../base/text.ts";
 import { maskText } from "../../engine/secrets/mask.ts";
-import type { Entry } from "../../ledger/admission.ts";
 import { sha256 } from "../../ledger/chain.ts";
+import type { Entry } from "../../ledger/entry.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
 import { takeBatch, takeTurns } from "../../ledger/notices.ts";
 import type { Request } from "../../ledger/tables.ts";
