@@ -250,13 +250,13 @@ export const PROMISES: Record<string, Weakening[]> = {
     {
       name: "records keep a tool's name unmasked",
       file: "gate/judged-call.ts",
-      edit: ["maskText(call.tool)", "call.tool"],
+      edit: ["maskAndAbridge(call.tool)", "call.tool"],
       tests: inProcess("gate/secrets"),
     },
     {
       name: "records keep an operator's reason unmasked",
       file: "gate/operator.ts",
-      edit: ["maskText(reason)", "reason"],
+      edit: ["maskAndAbridge(reason)", "reason"],
       tests: inProcess("gate/secrets"),
     },
     {

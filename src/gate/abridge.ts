@@ -1,5 +1,6 @@
 import { ExactNumber, type Json, type JsonObject } from "../base/json/value.ts";
 import { writeJson } from "../base/json/write.ts";
+import { maskText } from "../engine/secrets/mask.ts";
 import { sha256 } from "../ledger/chain.ts";
 
 const MAX_STRING = 1024;
@@ -14,6 +15,11 @@ const cutMark = (what: string, whole: string) => `[gatelatch:cut ${what}, sha256
 export function abridgeText(text: string): string {
   if (text.length <= MAX_STRING) return text;
   return text.slice(0, KEPT_OF_LONG_STRING).toWellFormed() + cutMark(`from ${text.length} characters`, text);
+}
+
+/** Text from outside, as a record or a message may have it. It is masked first, since a cut secret is not recognised. */
+export function maskAndAbridge(text: string): string {
+  return abridgeText(maskText(text));
 }
 
 /** The value as a record keeps it. Whatever is left out is marked, with its digest. */

@@ -2,12 +2,11 @@ import type { Call } from "../base/call.ts";
 import { type Decision, decide, denial } from "../base/decision.ts";
 import type { Facts } from "../engine/check.ts";
 import type { DiskFacts, DiskNeeds } from "../engine/paths/facts.ts";
-import { maskText } from "../engine/secrets/mask.ts";
 import { lapseOf } from "../ledger/credentials.ts";
 import { TOGETHER } from "../ledger/halt.ts";
 import { barriers, lineageOf, obstacleOf } from "../ledger/standing.ts";
 import { sleep } from "../ledger/timers.ts";
-import { abridgeText } from "./abridge.ts";
+import { maskAndAbridge } from "./abridge.ts";
 import { beginHold, type HoldTerms } from "./begin-hold.ts";
 import type { Binding } from "./binding.ts";
 import { gatherDisk } from "./disk.ts";
@@ -132,7 +131,7 @@ export class Admitter {
       const { id: run, credential } = this.caller;
       const arrivedAt = this.keeper.ledger.clock();
       const judged = new JudgedCall({ tool, args: {} }, [], { run, credential, arrivedAt });
-      judged.findings.push(denial("bad_request", "tool", abridgeText(maskText(problem))));
+      judged.findings.push(denial("bad_request", "tool", maskAndAbridge(problem)));
       return (await this.keeper.settle(judged))?.decision ?? decide(judged.findings);
     } catch (error) {
       return failure(error);

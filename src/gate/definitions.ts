@@ -1,8 +1,8 @@
 import { isJsonObject, type Json, type JsonObject } from "../base/json/value.ts";
 import { canonicalJson, writeJson } from "../base/json/write.ts";
-import { maskArguments, maskText } from "../engine/secrets/mask.ts";
+import { maskArguments } from "../engine/secrets/mask.ts";
 import { sha256 } from "../ledger/chain.ts";
-import { abridgeText } from "./abridge.ts";
+import { maskAndAbridge } from "./abridge.ts";
 
 // A tool's definition, as MCP's `tools/list` gives it.
 
@@ -14,8 +14,6 @@ const MAX_DEFINITION = 262_144;
 const NO_ROLES = new Map<never, never>();
 
 export const nameOf = ({ name }: JsonObject): string => (typeof name === "string" ? name : "");
-
-export const fitName = (name: string): string => abridgeText(maskText(name));
 
 /** The part that a pin covers. A member that is `null` is as good as absent. */
 function pinnedPart(definition: JsonObject): JsonObject {
@@ -43,7 +41,7 @@ export function storedForm(definition: JsonObject, room: number): { text: string
   const whole = writeJson(part);
   if (whole.length > Math.min(room, MAX_DEFINITION)) {
     const description = `[gatelatch:cut from ${whole.length} characters, sha256 ${sha256(whole)}]`;
-    return { text: writeJson({ name: fitName(nameOf(part)), description }), cut: true };
+    return { text: writeJson({ name: maskAndAbridge(nameOf(part)), description }), cut: true };
   }
   return { text: writeJson(maskArguments(part, NO_ROLES)) };
 }

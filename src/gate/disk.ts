@@ -23,13 +23,13 @@ export interface OwnPlaces {
 }
 
 /** What has been found at each path, for calls that are judged at one moment. */
-export type Sightings = Map<string, Entry | undefined>;
+export type SeenEntries = Map<string, Entry | undefined>;
 
 /** Answers a call's needs from this machine's file system. Every call looks afresh, since links change. */
 export function gatherDisk(
   needs: DiskNeeds,
   { stateFolder, tokenFiles = inheritedTokenFiles(), script }: OwnPlaces,
-  seen?: Sightings,
+  seen?: SeenEntries,
 ): DiskFacts {
   const absences = new Absences();
   const disk: Disk = {
@@ -59,7 +59,7 @@ function keptFor(needs: DiskNeeds, disk: Disk, own: GuardedPath[], writes: boole
   return byKind.get(writes);
 }
 
-function recall(seen: Sightings, path: string, absences: Absences): Entry | undefined {
+function recall(seen: SeenEntries, path: string, absences: Absences): Entry | undefined {
   if (!seen.has(path)) seen.set(path, entry(path, absences));
   return seen.get(path);
 }

@@ -1,14 +1,13 @@
 import { type Decision, decide, denial } from "../base/decision.ts";
 import { GatelatchError, messageOf } from "../base/errors.ts";
-import { maskText } from "../engine/secrets/mask.ts";
-import { abridgeText } from "./abridge.ts";
+import { maskAndAbridge } from "./abridge.ts";
 
 export function isStoreFailure(error: unknown): error is GatelatchError {
   return error instanceof GatelatchError && error.code === "store_unavailable";
 }
 
 export function cannotJudge(error: unknown): string {
-  return `The call could not be judged: ${abridgeText(maskText(messageOf(error)))}`;
+  return `The call could not be judged: ${maskAndAbridge(messageOf(error))}`;
 }
 
 /** The denial for when not even a record can be written. */

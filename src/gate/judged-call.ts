@@ -11,7 +11,7 @@ import { sha256 } from "../ledger/chain.ts";
 import { CONTEXT_CHANGED } from "../ledger/context.ts";
 import type { Entry } from "../ledger/entry.ts";
 import type { PinClaim } from "../ledger/pins.ts";
-import { abridge, abridgeText } from "./abridge.ts";
+import { abridge, maskAndAbridge } from "./abridge.ts";
 import { bearingOf, hasBearing, type Opinion } from "./bearing.ts";
 import type { Resolver } from "./dns.ts";
 import { stricterHandling } from "./handling.ts";
@@ -106,10 +106,10 @@ export class JudgedCall implements Entry {
     this.masked = { args: own ? args : {}, context };
     this.limits = own && (levels.length === 1 ? own.policy.data : tightestLimits(this.levels));
     this.shown = {
-      tool: abridgeText(maskText(call.tool)),
-      server: call.server && abridgeText(maskText(call.server)),
+      tool: maskAndAbridge(call.tool),
+      server: call.server && maskAndAbridge(call.server),
       args: abridge(this.masked.args),
-      cwd: call.cwd && abridgeText(maskText(call.cwd)),
+      cwd: call.cwd && maskAndAbridge(call.cwd),
       context: context && abridge(context),
       rule: own && this.inspections[0]?.tool.action.rule,
       policy: own?.hash,
@@ -214,7 +214,7 @@ export class JudgedCall implements Entry {
       this.raise([pinFinding(state, this.shown.tool, rule)], pinning);
     }
     if (observation?.problem !== undefined) {
-      const message = `The call's context could not be read. ${abridgeText(maskText(observation.problem))}`;
+      const message = `The call's context could not be read. ${maskAndAbridge(observation.problem)}`;
       this.raise([{ ...denial("context_changed", "context", message), retry: "later" }], this.levels);
     } else if (observation?.changed) this.raise(CONTEXT_CHANGED, this.levels);
   }
@@ -264,7 +264,7 @@ function tightestLimits(levels: readonly { loaded: GoodPolicy }[]): Entry["limit
 }
 
 function brokenPolicy(error: Error): Finding {
-  const message = abridgeText(maskText(error.message));
+  const message = maskAndAbridge(error.message);
   const place = /^(.+?:\d+):\d+: /m.exec(message)?.[1];
   return denial(
     "policy_invalid",

@@ -5,7 +5,7 @@ import type { Json } from "../base/json/value.ts";
 import { canonicalJson, writeJson } from "../base/json/write.ts";
 import { maskText } from "../engine/secrets/mask.ts";
 import { sha256 } from "../ledger/chain.ts";
-import { abridgeText } from "./abridge.ts";
+import { maskAndAbridge } from "./abridge.ts";
 import type { Admission, AdmitOptions, ObservedOptions, RunGate } from "./run-gate.ts";
 
 const PATIENCE = 10_000;
@@ -28,9 +28,7 @@ export async function admitObserved(
 ): Promise<Admission> {
   const { observe } = options;
   if (!observe) return admit(call, options);
-  // Inherited and not copied, because a door may give `listed` through a getter.
-  const judge = ({ context }: Reading, added: ObservedOptions) =>
-    admit({ ...call, context }, Object.create(options, Object.getOwnPropertyDescriptors(added)));
+  const judge = ({ context }: Reading, added: ObservedOptions) => admit({ ...call, context }, { ...options, ...added });
   const first = await read(observe);
   if (first.problem !== undefined) return judge(first, { observation: { problem: first.problem } });
 
@@ -59,7 +57,7 @@ async function read(observe: () => Promise<Json>): Promise<Reading> {
     // A copy, since an observer may give the same object again with other contents.
     return { text, context: text.length <= MAX_CONTEXT ? parseJson(writeJson(seen ?? null)) : cut(text) };
   } catch (error) {
-    return { problem: abridgeText(maskText(messageOf(error))) };
+    return { problem: maskAndAbridge(messageOf(error)) };
   } finally {
     clearTimeout(timer);
   }

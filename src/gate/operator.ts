@@ -18,7 +18,7 @@ import { acceptPin, forgetPins, listPins, pinChanges } from "../ledger/pin-revie
 import { assertRunName, kill, pause, restart, resume, setClip } from "../ledger/runs.ts";
 import { runByName } from "../ledger/standing.ts";
 import type { Act, Tx } from "../ledger/tables.ts";
-import { abridgeText } from "./abridge.ts";
+import { maskAndAbridge } from "./abridge.ts";
 import { type Incident, incident } from "./incident.ts";
 import { type LogEntry, type LogFilter, readLog } from "./log.ts";
 import { assertNoSecret } from "./names.ts";
@@ -153,7 +153,7 @@ export class Operator {
       assertNoSecret(order.run);
       assertRunName(order.run);
     }
-    const shown = label ? abridgeText(maskText(label)) : undefined;
+    const shown = label ? maskAndAbridge(label) : undefined;
     return this.#act((tx, act) => issue(tx, { ...order, label: shown }, act));
   }
 
@@ -188,7 +188,7 @@ export class Operator {
   }
 
   #act<Result>(rule: (tx: Tx, act: Act) => Result, reason?: string): Promise<Result> {
-    const shown = reason ? abridgeText(maskText(reason)) : undefined;
+    const shown = reason ? maskAndAbridge(reason) : undefined;
     return this.#ledger.transact((tx, at) => rule(tx, { at, by: this.#by, reason: shown }));
   }
 }

@@ -7,7 +7,8 @@ import { type ListedTool, type Page, type Sighted, sight } from "../ledger/sight
 import { runById } from "../ledger/standing.ts";
 import type { PolicyOrigin } from "../ledger/tables.ts";
 import { compileListedSchema } from "../policy/json-schema/listed.ts";
-import { digestOf, fitName, nameOf, storedForm, withoutProse } from "./definitions.ts";
+import { maskAndAbridge } from "./abridge.ts";
+import { digestOf, nameOf, storedForm, withoutProse } from "./definitions.ts";
 import { isPinning } from "./handling.ts";
 import type { Level, PinnedTool } from "./judged-call.ts";
 import type { Sighting } from "./run-gate.ts";
@@ -101,7 +102,7 @@ export class PinBook {
 
   private describe(id: string, server: string | undefined): Page["server"] {
     const { run, origin, realm } = this.holder;
-    const named = { id, run, server: server && fitName(server) };
+    const named = { id, run, server: server && maskAndAbridge(server) };
     if (realm !== undefined) return { ...named, realm, isVisitor: true };
     const policy = "path" in origin ? origin.path : undefined;
     return { ...named, realm: JSON.stringify([policy, origin.projects]), policy, projects: origin.projects };
@@ -113,7 +114,7 @@ export class PinBook {
     const stored = (room: number) => storedForm(definition, room);
     if (this.exactSchemas.size >= MAX_REMEMBERED) this.exactSchemas.clear();
     if (this.holder.realm === undefined) this.exactSchemas.set(digest, definition.inputSchema);
-    return { pin: pinId(server, name), tool: fitName(name), digest, stored };
+    return { pin: pinId(server, name), tool: maskAndAbridge(name), digest, stored };
   }
 }
 

@@ -55,7 +55,7 @@ export interface AdmitOptions {
   traceparent?: string | undefined;
   /**
    * The digest that this connection last saw for the tool, or null if it could not find the tool in the server's list.
-   * Absent for a door that sees no lists. It is read again each time that the call is judged.
+   * Absent for a door that sees no lists.
    */
   listed?: string | null | undefined;
   /** Reads the call's context, which takes the place of `call.context`: before judging, after a wait, and after the allow. */

@@ -1,7 +1,7 @@
 import { setMaxListeners } from "node:events";
-import { decide } from "../base/decision.ts";
+import { type Decision, decide } from "../base/decision.ts";
 import type { Ledger } from "../ledger/ledger.ts";
-import { lineageOf, obstacleFinding, stopOf, timeToStop } from "../ledger/standing.ts";
+import { type Lineage, lineageOf, obstacleFinding, stopOf, timeToStop } from "../ledger/standing.ts";
 
 /** Aborts, with a `Decision` as its reason, when a run's work in flight must stop. `listen` says when to look again. */
 export async function stopSignal(
@@ -15,14 +15,20 @@ export async function stopSignal(
   const isDue = () => ledger.clock() >= due.date || performance.now() >= due.steady;
   const look = async (changed: boolean) => {
     if (controller.signal.aborted || !(changed || isDue())) return;
-    const { lineage, stop, left } = await ledger.read((view, now) => {
+    const { stop, left } = await ledger.read((view, now) => {
       const lineage = lineageOf(view, run);
-      return { lineage, stop: stopOf(lineage, now), left: timeToStop(lineage, now) };
+      return { stop: stopAt(lineage, now), left: timeToStop(lineage, now) };
     });
     if (typeof stop === "number") due = { date: stop, steady: performance.now() + left };
-    else controller.abort(decide([obstacleFinding(stop, lineage[0])]));
+    else controller.abort(stop);
   };
   await look(true);
   listen(look);
   return controller.signal;
+}
+
+/** The decision that stops work in flight, or else the time at which there may next be one. */
+export function stopAt(lineage: Lineage, now: number): Decision | number {
+  const stop = stopOf(lineage, now);
+  return typeof stop === "number" ? stop : decide([obstacleFinding(stop, lineage[0])]);
 }

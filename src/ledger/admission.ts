@@ -51,7 +51,7 @@ export function settle(tx: Tx, entry: Entry, now: number): Settlement | undefine
   const decision = decide(findings);
   const { verdict, retry, violations } = decision;
   if (verdict === "ask") decision.request = basis?.request;
-  const observed = verdict === "allow" && findings.length > 0 ? wouldHaveBeen(findings) : undefined;
+  const observed = verdict === "allow" && findings.length > 0 ? enforcedVerdict(findings) : undefined;
   const seq = record(tx, lineage[0], now, {
     kind: "decision",
     tool,
@@ -79,7 +79,8 @@ export function settle(tx: Tx, entry: Entry, now: number): Settlement | undefine
   return { decision, seq, credit, counted, lapse, opened, awaited };
 }
 
-function wouldHaveBeen(findings: readonly Finding[]): Verdict {
+/** The verdict with observe mode set aside. */
+export function enforcedVerdict(findings: readonly Finding[]): Verdict {
   return findings.reduce<Verdict>((verdict, { action }) => strictest(verdict, action), "allow");
 }
 

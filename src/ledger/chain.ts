@@ -3,7 +3,7 @@ import { writeJson } from "../base/json/write.ts";
 import type { Head } from "../stores/store.ts";
 import type { RecordContent } from "./record.ts";
 import { sha256 } from "./sha256.ts";
-import type { GateRow, Run, Tx, View } from "./tables.ts";
+import type { GateRow, Move, Run, Tx, View } from "./tables.ts";
 
 export { sha256 };
 
@@ -45,7 +45,7 @@ function timeText(at: number): string {
   return stamp.text;
 }
 
-function movedError({ to, done }: NonNullable<GateRow["moved"]>): GatelatchError {
+function movedError({ to, done }: Move): GatelatchError {
   const message = done
     ? `This ledger has moved to ${to}. Point GATELATCH_STORE or GATELATCH_HOME there, and restart whatever uses it.`
     : `This ledger is being moved to ${to}. If that was interrupted, run \`gatelatch store copy\` again, or \`gatelatch store cancel\`.`;

@@ -1,7 +1,8 @@
+import type { EarlierCall } from "../base/conversation.ts";
 import { type Arrived, namedConversation, sendersOf } from "./handovers.ts";
 import { keepAlive } from "./named-conversations.ts";
 import { type Lineage, topOf } from "./standing.ts";
-import type { Conversation, Tx, View } from "./tables.ts";
+import type { Conversation, Source, Tx, View } from "./tables.ts";
 
 // Which conversation a call belongs to. Every run that has a policy and no parent with one also has a conversation of
 // its own, under its id, for calls that come with no name and over no connection.
@@ -21,9 +22,9 @@ export interface Circle {
   announced?: { connection: string; call: Arrived } | undefined;
 }
 
-const rootOf = (lineage: Lineage) => lineage.findLast(({ policy }) => policy) ?? lineage[0];
+export const rootOf = (lineage: Lineage) => lineage.findLast(({ policy }) => policy) ?? lineage[0];
 
-const sessionOf = (lineage: Lineage) => lineage.find(({ session }) => session !== undefined)?.session;
+export const sessionOf = (lineage: Lineage) => lineage.find(({ session }) => session !== undefined)?.session;
 
 export function circleOf(view: View, lineage: Lineage, speaker: Speaker, arrived: () => Arrived, now: number): Circle {
   const root = rootOf(lineage).id;
@@ -52,6 +53,9 @@ export function noteCaller(tx: Tx, lineage: Lineage, { conversation, connection 
   const root = rootOf(lineage).id;
   if (!tx.get("conversation", root)?.isUsed) amend(tx, root, () => ({ isUsed: true }));
 }
+
+/** A source without the digests that only the ledger needs. */
+export const earlierCallOf = ({ call, witness, ...earlier }: Source): EarlierCall => earlier;
 
 export function amend(tx: Tx, id: string, change: (before: Conversation) => Conversation): void {
   const before = tx.get("conversation", id) ?? {};

@@ -5,7 +5,7 @@ import type { JsonObject } from "../base/json/value.ts";
 import type { Labelled, Prerequisite } from "../base/labels.ts";
 import { openAttempt } from "./attempts.ts";
 import { sha256 } from "./chain.ts";
-import { amend, type Circle, circleOf } from "./conversations.ts";
+import { amend, type Circle, circleOf, earlierCallOf } from "./conversations.ts";
 import type { Entry } from "./entry.ts";
 import { isNamed, strikeOff } from "./handovers.ts";
 import { shelve } from "./named-conversations.ts";
@@ -50,7 +50,7 @@ export function recall(view: View, lineage: Lineage, entry: Entry, bearing: Bear
   if (bearing.labels.some(({ label }) => label === "private")) secrets.push("this very call");
   if (secrets.length === 0 || strangers.length === 0) return past;
   past.findings.push(flowFinding(bearing.outbound, circle, secrets, strangers));
-  past.earlier = sources.map(({ call, witness, ...earlier }) => earlier);
+  past.earlier = sources.map(earlierCallOf);
   return past;
 }
 

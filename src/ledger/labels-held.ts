@@ -1,4 +1,5 @@
 import type { EarlierCall } from "../base/conversation.ts";
+import { earlierCallOf, rootOf, sessionOf } from "./conversations.ts";
 import { namedConversation } from "./handovers.ts";
 import { currentRuns } from "./overview.ts";
 import { lineageOf, topOf } from "./standing.ts";
@@ -35,7 +36,7 @@ export function labelsHeld(view: View): HeldLabels[] {
     .filter(({ own }) => own.length > 0)
     .map(({ run, own }) => ({
       run: run.id,
-      conversations: own.slice(-LATEST).map((sources) => sources.map(({ call, witness, ...earlier }) => earlier)),
+      conversations: own.slice(-LATEST).map((sources) => sources.map(earlierCallOf)),
       older: Math.max(0, own.length - LATEST),
     }));
 }
@@ -44,9 +45,9 @@ export function labelsHeld(view: View): HeldLabels[] {
 function sourcesSeenBy(view: View, run: Run): Source[][] {
   const lineage = lineageOf(view, run.id);
   const top = topOf(lineage);
-  const session = lineage.find((each) => each.session !== undefined)?.session;
+  const session = sessionOf(lineage);
   const ids = [
-    (lineage.findLast(({ policy }) => policy) ?? run).id,
+    rootOf(lineage).id,
     ...(session === undefined ? [] : [namedConversation(lineage, session)]),
     ...((top.policy && view.get("conversation", top.id)?.beside) || []),
   ];

@@ -4,13 +4,11 @@ import { revokeCredential } from "./credentials.ts";
 import { forgetRequests } from "./requests.ts";
 import { pause, resume } from "./runs.ts";
 import { isDead, lineageOf, obstacleOf } from "./standing.ts";
-import type { Act, GateRow, Tx } from "./tables.ts";
+import type { Act, GateRow, Move, Tx } from "./tables.ts";
 
 // Two live ledgers with one past would each honour an approval, and each miss the other's kills. So a move closes the
 // source, copies it closed, makes the source's closing final, and only then opens the copy. A crash at any point
 // leaves at most one that is open. A backup has a past that went on without it, so it comes back with no authority.
-
-export type Move = NonNullable<GateRow["moved"]>;
 
 /** Who holds the pause that stops leases from running out during a move. */
 const MOVER = "move";

@@ -1,7 +1,7 @@
 import { takeCheckpoint, type Verification, verify } from "../../ledger/audit.ts";
 import { GATE, gateRow, newId } from "../../ledger/chain.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
-import { assertOriginal, cancelMove, closeForGood, closeForMove, type Move, openCopy } from "../../ledger/moving.ts";
+import { assertOriginal, cancelMove, closeForGood, closeForMove, openCopy } from "../../ledger/moving.ts";
 import {
   holdsLedger,
   type LedgerStore,
@@ -11,7 +11,7 @@ import {
   withLedger,
   withStore,
 } from "../../ledger/places.ts";
-import type { GateRow } from "../../ledger/tables.ts";
+import type { GateRow, Move } from "../../ledger/tables.ts";
 import { issuedTokenFiles } from "../token-files.ts";
 import { assertEmpty, assertSound, guardTokenFiles, type Mover, readBack, unfaithful } from "./checks.ts";
 

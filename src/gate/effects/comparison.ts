@@ -4,6 +4,7 @@ import type { Json } from "../../base/json/value.ts";
 import { canonicalJson } from "../../base/json/write.ts";
 import { quoted } from "../../policy/reading/wording.ts";
 import { abridgeText } from "../abridge.ts";
+import { CUT, MASKED } from "../history/past-call.ts";
 import { readingsOf, scaler } from "./amounts.ts";
 import { finder } from "./names.ts";
 import { type Compared, type Condition, isNumber } from "./plan.ts";
@@ -16,7 +17,6 @@ export interface Values {
   forms: string[];
 }
 
-const CUT = "[gatelatch:cut ";
 /** A long text keeps the digest of the whole, so an effect's can be cut in the same way. */
 const CUT_TEXT = /\[gatelatch:cut from \d+ characters, sha256 \w+\]$/;
 
@@ -70,7 +70,7 @@ export class Comparison {
       const text = textOf(value);
       const isNumeric = (as === "amount" || as === "number") && text !== "";
       const readings = isNumeric ? [toDecimal(text) ?? readingsOf(text)].flat() : [];
-      if (text.includes("[gatelatch:masked ")) values.obstacle ??= `${quoted(field)} was masked in the record`;
+      if (text.includes(MASKED)) values.obstacle ??= `${quoted(field)} was masked in the record`;
       else if (wasCut(value, args)) values.obstacle ??= `${quoted(field)} was cut from the record`;
       else if (as === "key" && text.trim() === "") values.obstacle ??= `it has no ${quoted(field)}`;
       else if (isNumeric && readings.length !== 1) values.obstacle ??= `${quoted(field)} is not a plain number`;

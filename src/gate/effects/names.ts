@@ -5,10 +5,10 @@ import { foldName } from "../../base/text.ts";
 export const looseName = (name: string): string => foldName(name.replaceAll(" ", ""));
 
 /** The steps of `payee.iban` or `items[0].id`. */
-export const stepsOf = (path: string): string[] => path.split(/[.[\]]+/).filter(Boolean);
+const stepsOf = (path: string): string[] => path.split(/[.[\]]+/).filter(Boolean);
 
 /** The name of the member that `name` stands for. An exact one comes first. */
-export function memberNamed(object: object, name: string): string | undefined {
+function memberNamed(object: object, name: string): string | undefined {
   if (Object.hasOwn(object, name)) return name;
   const wanted = looseName(name);
   return Object.keys(object).find((key) => looseName(key) === wanted);

@@ -5,11 +5,11 @@ import type { DiskFacts, DiskNeeds, Location } from "../../engine/paths/facts.ts
 import type { PathUse } from "../../engine/paths/judge.ts";
 import type { Invocation } from "../../engine/shell/invocation.ts";
 import type { Policy } from "../../policy/policy.ts";
-import { gatherDisk, type Sightings } from "../disk.ts";
+import { gatherDisk, type SeenEntries } from "../disk.ts";
 
 /** Stands for whatever public address a name has. It is only compared, never contacted. */
 const SOME_PUBLIC_ADDRESS = "1.1.1.1";
-const MAX_SIGHTINGS = 50_000;
+const MAX_SEEN = 50_000;
 
 /** What a call is judged against when nothing may be contacted. */
 export interface World {
@@ -31,9 +31,9 @@ export interface Examined extends Judgement, Found {
 
 /** This machine's disk, for judging many calls: each path is looked at once. */
 export function thisDisk(stateFolder: string): World["readDisk"] {
-  const seen: Sightings = new Map();
+  const seen: SeenEntries = new Map();
   return (needs) => {
-    if (seen.size > MAX_SIGHTINGS) seen.clear();
+    if (seen.size > MAX_SEEN) seen.clear();
     return gatherDisk(needs, { stateFolder }, seen);
   };
 }

@@ -11,7 +11,7 @@ import { Folders } from "./folders.ts";
 import { needsBase, ToolUse } from "./tool-use.ts";
 
 /** What some calls reached. */
-export class Reached {
+class Reached {
   readonly reads = new Folders();
   readonly writes = new Folders();
   readonly hosts = new Set<string>();

@@ -1,5 +1,6 @@
-import { BUILT_IN, type Finding, strictest, toViolation, type Verdict, type Violation } from "../../base/decision.ts";
+import { BUILT_IN, type Finding, toViolation, type Verdict, type Violation } from "../../base/decision.ts";
 import type { Json, JsonObject } from "../../base/json/value.ts";
+import { enforcedVerdict } from "../../ledger/admission.ts";
 import { overspending, spend } from "../../ledger/budgets.ts";
 import type { LedgerRecord } from "../../ledger/record.ts";
 import type { Spending, Tx } from "../../ledger/tables.ts";
@@ -111,7 +112,7 @@ export class Replay {
     const findings = blind
       ? examined.findings.filter(({ field }) => field === "tool")
       : [...examined.findings, ...this.charge(record, examined)];
-    const after = enforced(findings);
+    const after = enforcedVerdict(findings);
     if (after === replayed.before) return undefined;
     const decisive = findings.filter(({ action }) => action === after).map(toViolation);
     return { kind: "changed", ...replayed, after, violations: after === "allow" ? record.violations : decisive };
@@ -128,7 +129,7 @@ export class Replay {
 
   private doubtAbout({ violations }: PastDecision, examined: Examined): Pick<Unjudged, "why" | "field"> | undefined {
     const { findings, needsEarlier, inspection } = examined;
-    if (enforced(findings) === "deny") return undefined;
+    if (enforcedVerdict(findings) === "deny") return undefined;
     const isAssumed = inspection.needs.hosts?.some((name) => !this.options.world.hosts?.has(name));
     const byAddress = violations.find(
       ({ code, message }) => code === "host_unresolved" || / resolves to /.test(message),
@@ -145,16 +146,11 @@ export class Replay {
     const now = Date.parse(at);
     const owed = charges.map((charge) => ({ ...charge, run: chain, observed: false }));
     const over = owed.flatMap((charge) => overspending(this.budgets, charge, now) ?? []);
-    const after = enforced([...findings, ...over]);
+    const after = enforcedVerdict([...findings, ...over]);
     const runs = after === "allow" ? verdict !== "ask" : after === "ask" && verdict === "allow";
     if (runs) for (const charge of owed) spend(this.budgets, charge, now);
     return over;
   }
-}
-
-/** The verdict with observe mode set aside. */
-function enforced(findings: readonly Finding[]): Verdict {
-  return findings.reduce<Verdict>((verdict, { action }) => strictest(verdict, action), "allow");
 }
 
 /** As much of a transaction as the budget rules use. */

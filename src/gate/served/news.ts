@@ -1,18 +1,10 @@
 import { type Decision, decide } from "../../base/decision.ts";
 import { gateRow, sha256 } from "../../ledger/chain.ts";
 import { lapseOf } from "../../ledger/credentials.ts";
-import { type PendingRequest, pendingRequests } from "../../ledger/overview.ts";
-import { isOpen } from "../../ledger/requests.ts";
-import {
-  isDead,
-  type Lineage,
-  lineageOf,
-  obstacleFinding,
-  obstacleOf,
-  stopOf,
-  timeToStop,
-} from "../../ledger/standing.ts";
+import { describeRequest, isWaiting, type PendingRequest } from "../../ledger/overview.ts";
+import { lineageOf, timeToStop } from "../../ledger/standing.ts";
 import type { View } from "../../ledger/tables.ts";
+import { stopAt } from "../stop-signal.ts";
 import type { Caller, Desk, Target } from "./desk.ts";
 
 // What the event streams tell. Each `follow…` returns the way to stop following.
@@ -65,11 +57,6 @@ export async function followRun(
   return keeper.watcher.listen(look);
 }
 
-function stopAt(lineage: Lineage, now: number): Decision | number {
-  const stop = stopOf(lineage, now);
-  return typeof stop === "number" ? stop : decide([obstacleFinding(stop, lineage[0])]);
-}
-
 export type GateNews =
   /** A call waits for a person. Those that were waiting already come first. */
   | { event: "request"; data: PendingRequest }
@@ -109,19 +96,14 @@ export async function followGate(
   return keeper.watcher.listen(look);
 }
 
-/** A request's whole call can be large, so it is read only when its run has a new one. */
+/** A request's whole call can be large, so only those of new ones are read. */
 function survey(view: View, now: number, caller: Caller, known: ReadonlySet<string>) {
-  const open = view
-    .list("request")
-    .filter((request) => request.state === "pending" && isOpen(request, now))
-    .filter(({ run }) => !isDead(obstacleOf(view, lineageOf(view, run), now)));
-  const runs = new Set(open.filter(({ id }) => !known.has(id)).map(({ run }) => run));
-  const fresh = [...runs].flatMap((run) => pendingRequests(view, now, run)).filter(({ id }) => !known.has(id));
+  const open = view.list("request").filter((request) => isWaiting(view, request, now));
   const ownExpiry = view.get("credential", caller.id)?.expiresAt ?? 0;
   return {
     lapse: lapseOf(view, caller.id, now),
-    waiting: new Set([...open.filter(({ id }) => known.has(id)), ...fresh].map(({ id }) => id)),
-    fresh,
+    waiting: new Set(open.map(({ id }) => id)),
+    fresh: open.filter(({ id }) => !known.has(id)).map((request) => describeRequest(view, request, now)),
     until: open.reduce((soonest, { expiresAt }) => Math.min(soonest, expiresAt), ownExpiry),
   };
 }
