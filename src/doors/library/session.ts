@@ -45,6 +45,9 @@ export class Session {
   private readonly keepAlive = setInterval(() => {}, LONGEST_TIMER).unref();
   /** The joined signals of running bodies, which may be reachable from nothing else. */
   private readonly signals = new Set<AbortSignal>();
+  /** The calls whose generators have been handed out, and not yet read. */
+  private readonly unread = new Set<Admission>();
+  private readonly dropped = new FinalizationRegistry((admission: Admission) => this.abandon(admission));
   private openCalls = 0;
   private stopped: Decision | undefined;
   private closed = false;
@@ -132,7 +135,12 @@ export class Session {
       if (joined) this.signals.add(joined);
       try {
         const result = await body(frozen.args, { signal: joined ?? this.stopping.signal });
-        if (isAsyncGenerator(result)) return this.follow(result, admission, joined, options) as Awaited<Result>;
+        if (isAsyncGenerator(result)) {
+          const followed = this.follow(result, admission, joined, options);
+          this.dropped.register(followed, admission);
+          await followed.next();
+          return followed as Awaited<Result>;
+        }
         const conclusion = options.conclude?.(result as never);
         const { handling } = admission;
         const masked = options.mask ? await options.mask(result as never, handling) : handled(result, handling);
@@ -175,15 +183,25 @@ export class Session {
     return listed ? listed(this.gate, call.server).then(admit, (error) => ({ decision: failure(error) })) : admit();
   }
 
-  /** A generator's work starts when it is first read, and ends with its last value. */
+  /**
+   * A generator's work starts when it is first read, and ends with its last value. The first step is `run`'s to take,
+   * since a generator that is ended before it has begun runs no `finally`.
+   */
   private async *follow(
     steps: AsyncGenerator,
     admission: Admission,
     signal: AbortSignal | undefined,
     { conclude }: RunOptions,
   ): AsyncGenerator {
+    this.unread.add(admission);
+    try {
+      yield;
+      this.assertOpen();
+      this.unread.delete(admission);
+    } finally {
+      this.abandon(admission);
+    }
     this.assertMayStart(admission, signal);
-    this.assertOpen();
     this.enter();
     if (signal) this.signals.add(signal);
     let outcome: Outcome = "cancelled";
@@ -203,6 +221,10 @@ export class Session {
       this.gate.report(admission, outcome);
       this.leave();
     }
+  }
+
+  private abandon(admission: Admission): void {
+    if (this.unread.delete(admission)) this.gate.report(admission, "not_sent");
   }
 
   private assertMayStart(admission: Admission, signal: AbortSignal | undefined): void {
@@ -246,6 +268,7 @@ export class Session {
 
   private release(): Promise<void> {
     clearInterval(this.keepAlive);
+    for (const admission of this.unread) this.abandon(admission);
     this.parent?.children.delete(this);
     this.released ??= this.connection.close().finally(this.parent ? undefined : flushSpans);
     return this.released;

@@ -145,6 +145,21 @@ describe("guard", () => {
     expect(await site.outcomes()).toEqual(["error", "not_sent", "ok"]);
     expect(site.marks()).toEqual([{ n: 1 }]);
   });
+
+  test.each([
+    ["is first read after `close`", (steps, gate) => gate.close().then(() => failureOf(steps.next()))],
+    ["is unread at `close`", (_steps, gate) => gate.close()],
+    ["is ended unread", (steps) => steps.return()],
+    ["is thrown into unread", (steps) => failureOf(steps.throw(new Error("stop")))],
+  ])("a generator that %s is recorded as not sent", async (_name, end) => {
+    const site = await openSite();
+    const note = site.gate.guard("note", async function* (args) {
+      yield site.mark(args);
+    });
+    await end(await note({ n: 1 }), site.gate);
+    expect(await site.outcomes()).toEqual(["not_sent"]);
+    expect(site.marks()).toEqual([]);
+  });
 });
 
 describe("relative paths", () => {
