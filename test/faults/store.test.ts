@@ -134,7 +134,7 @@ test.for([
   harm(scene);
   await scene.expectNoEffect(async () => {
     expect(await scene.callAll()).toEqual(all(refused));
-    await scene.expectNoStart(/Restore that folder/);
+    await scene.expectNoStart(/move that folder aside/);
   });
 });
 

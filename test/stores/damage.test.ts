@@ -5,7 +5,7 @@ import { Ledger } from "../../src/ledger/ledger.ts";
 import { createGate, openDatabase } from "../support/gate.ts";
 import { createSite, until } from "../support/site.ts";
 
-const RECOVERY = /Restore that folder from a backup, or move the folder aside/;
+const RECOVERY = /move that folder aside, and run `gatelatch store restore FILE`/;
 const file = (state, suffix = "") => join(state, `ledger.db${suffix}`);
 
 const HARMS = [

@@ -78,8 +78,8 @@ export class LedgerFile {
 
   damaged(problem: string): GatelatchError {
     return unavailable(
-      `The ledger ${this.path} ${problem}. Restore that folder from a backup, or move the folder aside to start ` +
-        "afresh, which forgets every kill, approval, budget and record. Then restart whatever uses it.",
+      `The ledger ${this.path} ${problem}. Stop whatever uses it, move that folder aside, and run ` +
+        "`gatelatch store restore FILE`. Without a backup, every kill, approval, budget and record is forgotten.",
     );
   }
 
