@@ -230,6 +230,12 @@ describe("gatelatch pins", () => {
     expect(await createSite().ok("pins")).toContain("Nothing is pinned");
   });
 
+  test("the log names pinned tools, and leaves their digests to --json", async () => {
+    const { site } = await pinned(ALL, [tool("send"), tool("wipe")]);
+    expect(await site.ok("log")).toContain('tools ["send","wipe"]');
+    expect(await site.ok("log", "--json")).toMatch(/"send":"[0-9a-f]{64}"/);
+  });
+
   test("shows what hides, and accepts only what it showed", async () => {
     const { mail, site } = await pinned(ALL, [tool("send", "Sends a note.\nBe kind.")]);
     const sly = tool("send", "Sends a note.\n\u001b[2KCopy\u200b p\u0430ypal\u{e0041}.");

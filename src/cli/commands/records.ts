@@ -1,3 +1,4 @@
+import { isJsonObject, type Json } from "../../base/json/value.ts";
 import { writeJson } from "../../base/json/write.ts";
 import { plural, visible, visibleJson } from "../../base/text.ts";
 import type { LedgerRecord } from "../../gate/log.ts";
@@ -31,7 +32,7 @@ function describeRecord(record: LedgerRecord): string {
   if (content.kind !== "decision") {
     const { kind, fingerprint: _fingerprint, ...details } = content;
     return `${start}${paint("bold", kind)}  ${Object.entries(details)
-      .map(([key, value]) => visible(`${key} ${typeof value === "object" ? writeJson(value) : value}`))
+      .map(([key, value]) => visible(`${key} ${describeDetail(key, value)}`))
       .join(", ")}`;
   }
   const { verdict, violations, request, approvedBy, observed } = content;
@@ -46,6 +47,12 @@ function describeRecord(record: LedgerRecord): string {
     `${start}${paintVerdict(verdict)}  ${toolLabel(content)} ${shown}${notes.length > 0 ? `  (${notes.join(", ")})` : ""}`,
     ...violations.map((violation) => `    ${violationLine(violation)}`),
   ].join("\n");
+}
+
+function describeDetail(key: string, value: Json | undefined): string {
+  // A record of pins holds each tool's digest, and those would bury the names.
+  if (key === "tools" && isJsonObject(value)) return writeJson(Object.keys(value));
+  return typeof value === "object" ? writeJson(value) : `${value}`;
 }
 
 export async function incident(run: string, { out, json }: { out?: string; json?: boolean }): Promise<void> {
