@@ -11,7 +11,9 @@ export function defaultPolicyPath(): string {
 
 export function policyPath(given: string): string {
   const path = resolve(given);
-  const meant = [path, path.replace(/\.yaml$/, ".yml"), defaultPolicyPath()].find((each) => existsSync(each));
+  // Notepad adds `.txt`, and Explorer hides it.
+  const near = [path, path.replace(/\.yaml$/, ".yml"), `${path}.txt`];
+  const meant = [...near, defaultPolicyPath()].find((each) => existsSync(each));
   return findPolicy(path, `Name one with --policy${meant ? ` (there is one at ${meant})` : ""}`);
 }
 

@@ -20,9 +20,9 @@ test("where there is no policy, the one that set-up wrote is pointed out", async
   expect(stderr).toContain(`${shell.env.HOME}/.config/gatelatch/gatelatch.yaml`);
 });
 
-test("so is one that ends in .yml", async () => {
-  const shell = createShell({}, { "~/gatelatch.yml": "version: 1" });
-  expect((await shell.run(["test"], { cwd: shell.env.HOME })).stderr).toContain("gatelatch.yml");
+test.each(["gatelatch.yml", "gatelatch.yaml.txt"])("so is one that was saved as %s", async (name) => {
+  const shell = createShell({}, { [`~/${name}`]: "version: 1" });
+  expect((await shell.run(["test"], { cwd: shell.env.HOME })).stderr).toContain(name);
 });
 
 test("a Node that is too old is named, with the exit code that blocks a hook's call", async () => {
