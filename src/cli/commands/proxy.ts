@@ -7,7 +7,7 @@ import { stateFolder } from "../../gate/home.ts";
 import { flushSpans, traced } from "../../gate/signals/tracing.ts";
 import { sha256 } from "../../ledger/chain.ts";
 import { projectFolder } from "../places.ts";
-import { optimiseSooner } from "../warm-up.ts";
+import { tuneForServing } from "../warm-up.ts";
 import { withGate } from "../with-gate.ts";
 
 interface ProxyOptions extends Partial<ListenSettings> {
@@ -92,7 +92,7 @@ export async function proxy(commandLine: string[], options: ProxyOptions): Promi
     if (host && server !== undefined && options.listen === undefined) {
       await (await import("../../doors/hooks/presence.ts")).announceProxy(host, server, gate.connection);
     }
-    optimiseSooner();
+    tuneForServing();
     const { connect } = target;
     return serve({ gate: await traced(gate), server, connect, followRoots: options.followRoots }).finally(flushSpans);
   });

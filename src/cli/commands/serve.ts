@@ -15,7 +15,7 @@ import { jsonLogger, type Logger, textLogger } from "../../gate/signals/logger.t
 import { flushSpans, openTracer } from "../../gate/signals/tracing.ts";
 import { jsonLine, print } from "../output.ts";
 import { policyPath } from "../places.ts";
-import { optimiseSooner } from "../warm-up.ts";
+import { tuneForServing } from "../warm-up.ts";
 
 const DEFAULT_PORT = 7468;
 /** For outcomes, notifications and spans, once the last caller has been answered. */
@@ -78,7 +78,7 @@ export async function serve(options: ServeOptions): Promise<void> {
     }
     watching = monitorAddress && (await monitor.listen(monitorAddress));
     announce(urls, watching?.url, options);
-    optimiseSooner();
+    tuneForServing();
 
     log("info", "draining", `Stopping, on ${await stopped}.`);
     monitor.draining = true;
