@@ -1,3 +1,4 @@
+import { isKnown, type Outcome } from "../base/outcome.ts";
 import { type Checkpoint, takeCheckpoint, type Verification, verify } from "../ledger/audit.ts";
 import { GATE } from "../ledger/chain.ts";
 import type { Ledger } from "../ledger/ledger.ts";
@@ -68,7 +69,7 @@ function summarise(records: LedgerRecord[]): Incident["summary"] {
       for (const [outcome, calls] of Object.entries(record.outcomes)) {
         for (const call of calls) {
           count(summary.outcomes, outcome);
-          unfinished.delete(`${chain}/${call}`);
+          if (isKnown(outcome as Outcome)) unfinished.delete(`${chain}/${call}`);
         }
       }
     }

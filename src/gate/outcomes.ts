@@ -1,6 +1,7 @@
+import type { Outcome } from "../base/outcome.ts";
 import { record } from "../ledger/chain.ts";
 import type { Ledger } from "../ledger/ledger.ts";
-import type { Outcome, OutcomeContent } from "../ledger/record.ts";
+import type { OutcomeContent } from "../ledger/record.ts";
 import { runById } from "../ledger/standing.ts";
 
 const DELAY = 25;

@@ -2,7 +2,7 @@ import type { Call, Echo } from "../base/call.ts";
 import type { Handover } from "../base/conversation.ts";
 import type { Decision } from "../base/decision.ts";
 import type { Json, JsonObject } from "../base/json/value.ts";
-import type { Outcome } from "../ledger/record.ts";
+import type { Outcome } from "../base/outcome.ts";
 import type { PolicyOrigin } from "../ledger/tables.ts";
 import type { Handling } from "../policy/handling.ts";
 

@@ -1,5 +1,5 @@
+import type { Outcome } from "../base/outcome.ts";
 import { amend } from "./conversations.ts";
-import type { Outcome } from "./record.ts";
 import type { Attempt, Tx, View } from "./tables.ts";
 
 // A milestone is reached when the call that aims at it is reported to have succeeded, by whichever process.

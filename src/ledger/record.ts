@@ -1,12 +1,9 @@
 import type { Retry, Verdict, Violation } from "../base/decision.ts";
 import type { Json } from "../base/json/value.ts";
 import type { Label } from "../base/labels.ts";
+import type { Outcome } from "../base/outcome.ts";
 import type { Role } from "../base/token.ts";
 import type { EndCode } from "./tables.ts";
-
-/** What became of an admitted call. */
-export const OUTCOMES = ["ok", "error", "input_required", "task", "cancelled", "not_sent", "lost"] as const;
-export type Outcome = (typeof OUTCOMES)[number];
 
 export interface DecisionContent {
   kind: "decision";

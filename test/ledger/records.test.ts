@@ -182,6 +182,14 @@ test("following gives each record once, across a restart and new children", asyn
   expect(seen).toEqual(["main start", "main kill", "main start", "child start"]);
 });
 
+test("an incident counts a call whose reply was lost as one that may have had its effect", async () => {
+  const { gate, keeper, operator } = await createGate(POLICY);
+  const admission = await gate.admit({ tool: "read", args: {} });
+  gate.report(admission, "lost");
+  await keeper.outcomes.flush();
+  expect((await operator.incident("main")).summary.withoutOutcome).toMatchObject([{ seq: admission.seq }]);
+});
+
 test("an incident holds the run's family and nothing else, even beside a damaged record", async () => {
   const { gate, keeper, send, join, operator, site } = await createGate(POLICY);
   gate.report(await gate.admit({ tool: "read", args: {} }), "error");

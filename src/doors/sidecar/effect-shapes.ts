@@ -1,6 +1,6 @@
 import * as v from "valibot";
+import { OUTCOMES } from "../../base/outcome.ts";
 import { FINDINGS } from "../../gate/effects/shapes.ts";
-import { OUTCOMES } from "../../gate/served/receipts.ts";
 import { about, count, duration, maybeText, moment, name, time } from "./shapes.ts";
 
 const names = v.pipe(v.array(name), v.maxLength(100));

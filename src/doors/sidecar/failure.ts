@@ -1,7 +1,7 @@
 import type { OutgoingHttpHeaders, ServerResponse } from "node:http";
 import { type Code, type Decision, decide, denial } from "../../base/decision.ts";
 import { type ErrorCode, GatelatchError } from "../../base/errors.ts";
-import { fitToShow } from "../../gate/served/fit-to-show.ts";
+import { maskAndAbridge } from "../../gate/abridge.ts";
 import { HttpError, sendJson } from "../http/reply.ts";
 
 export const FAILURES = {
@@ -58,7 +58,7 @@ export function codeOf(failure: Failure): ErrorCode {
 export function sendFailure(response: ServerResponse, failure: Failure, asDenial = false): void {
   const isHttp = failure instanceof HttpError;
   const code = codeOf(failure);
-  const message = fitToShow(failure.message);
+  const message = maskAndAbridge(failure.message);
   const violation = AS_VIOLATION[code];
   const decision = asDenial && decide([denial(violation ?? "bad_request", violation ? "run" : "tool", message)]);
   const body = JSON.stringify({ ...decision, error: { code, message } });

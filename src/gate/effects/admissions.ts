@@ -1,4 +1,5 @@
-import { type DecisionContent, type LedgerRecord, OUTCOMES, type Outcome } from "../../ledger/record.ts";
+import { isKnown, OUTCOMES, type Outcome } from "../../base/outcome.ts";
+import type { DecisionContent, LedgerRecord } from "../../ledger/record.ts";
 import type { LogEntry, LogFilter } from "../log.ts";
 import type { AdmittedCall, Scope } from "./shapes.ts";
 
@@ -16,11 +17,6 @@ const START = /^\{"at":"[^"]*",(?:"run":"[^"]*",)?"chain":"([^"]*)","seq":(\d+),
 const STATES = [undefined, "open", ...OUTCOMES] as const;
 type State = (typeof STATES)[number];
 const BLOCK = 256;
-
-/** Whether this settles what became of a call. A request for input does: the server said that it had not finished. */
-export function isKnown(outcome: Outcome | undefined): boolean {
-  return outcome !== undefined && outcome !== "lost" && outcome !== "cancelled" && outcome !== "task";
-}
 
 export const labelOf = ({ tool, server }: Allowed): string => (server === undefined ? tool : `${server}/${tool}`);
 

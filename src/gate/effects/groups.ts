@@ -1,4 +1,4 @@
-import { isKnown } from "./admissions.ts";
+import { isKnown } from "../../base/outcome.ts";
 import type { Values } from "./comparison.ts";
 import { pairUp, type Window } from "./pairing.ts";
 import type { AdmittedCall, Finding } from "./shapes.ts";

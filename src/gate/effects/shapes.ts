@@ -1,5 +1,5 @@
 import type { Json, JsonObject } from "../../base/json/value.ts";
-import type { Outcome } from "../../ledger/record.ts";
+import type { Outcome } from "../../base/outcome.ts";
 
 // The console's page imports these, so they need nothing of Node.
 

@@ -1,4 +1,5 @@
-import { Admissions, admittedCall, isKnown, isOfTool, type RecordSource } from "./admissions.ts";
+import { isKnown } from "../../base/outcome.ts";
+import { Admissions, admittedCall, isOfTool, type RecordSource } from "./admissions.ts";
 import type { Scope, UnknownOutcomes } from "./shapes.ts";
 
 /** The admissions of which nothing says whether they took effect. Calls that are still running are among them. */

@@ -1,6 +1,5 @@
+import { isKnown, OUTCOMES, type Outcome } from "../../base/outcome.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
-import { OUTCOMES, type Outcome } from "../../ledger/record.ts";
-import { isKnown } from "../effects/admissions.ts";
 import { LogEntry } from "../log.ts";
 
 /** Positions read at a time, and milliseconds that one answer may spend on them. */

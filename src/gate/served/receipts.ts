@@ -1,14 +1,13 @@
 import { GatelatchError } from "../../base/errors.ts";
+import type { Outcome } from "../../base/outcome.ts";
 import type { Settlement } from "../../ledger/admission.ts";
 import { concludeAttempts, hasAttempt } from "../../ledger/attempts.ts";
 import { type Credit, openContinuation } from "../../ledger/continuations.ts";
-import type { LedgerRecord, Outcome } from "../../ledger/record.ts";
+import type { LedgerRecord } from "../../ledger/record.ts";
 import type { View } from "../../ledger/tables.ts";
 import type { Gatekeeper } from "../gatekeeper.ts";
 import type { Admission } from "../run-gate.ts";
 import { Recent } from "./recent.ts";
-
-export { OUTCOMES } from "../../ledger/record.ts";
 
 const MAX_CREDITS = 10_000;
 const MAX_REPORTED = 50_000;

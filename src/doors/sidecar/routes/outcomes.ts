@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { OUTCOMES } from "../../../gate/served/receipts.ts";
+import { OUTCOMES } from "../../../base/outcome.ts";
 import { admittedCall, matching, reconciliation } from "../effect-shapes.ts";
 import { type Route, route } from "../route.ts";
 import { about, count, digits, done, jsonObject, moment, name, target } from "../shapes.ts";
