@@ -174,7 +174,7 @@ test("through a sidecar, a conversation is a child of the credential's run, and 
   await site.ok("pause", (await site.rows("status")).find(({ parent }) => parent === "agent").run);
   expect(await pay()).toContain("paused");
   await serve.stop();
-  expect(await pay()).toContain("Gatelatch could not judge");
+  expect(await pay()).toContain("store_unavailable");
 });
 
 test("a server with no name does not pass for the agent's own tools", async () => {
