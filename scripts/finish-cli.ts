@@ -6,7 +6,7 @@ import { setFlagsFromString } from "node:v8";
 import { cachePathOf, compilePart } from "../src/cli/code-cache.ts";
 
 /** The parts that every hook loads. A call uses under half of them, and loading bytecode takes time too. */
-const REHEARSED = /^(?:gate|parser)-[\w-]{8}\.js$/;
+const REHEARSED = /^(?:first|gate|parser)-[\w-]{8}\.js$/;
 
 const POLICY = "version: 1\nextends: [coding-agent]\npaths: { write: [$PROJECT] }\n";
 const CALLS: [tool: string, input: object][] = [

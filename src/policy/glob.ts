@@ -16,6 +16,7 @@ export function foldCase(text: string): string {
 
 /** Every spelling that `{a,b}` groups stand for, or undefined if there are too many. */
 export function expandBraces(text: string): string[] | undefined {
+  if (!text.includes("{")) return [text];
   const done: string[] = [];
   const pending = [text];
   for (let next = pending.pop(); next !== undefined; next = pending.pop()) {

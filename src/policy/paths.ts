@@ -114,7 +114,8 @@ export function compilePaths(data: PathsData, projects?: readonly Project[]): Pa
 
 /** Either slash separates names, so that one policy serves every system. */
 function withSlashes(text: string): string {
-  return text.replaceAll("\\", "/").replace(VERBATIM_PREFIX, (_, share) => (share ? "//" : ""));
+  const slashed = text.replaceAll("\\", "/");
+  return slashed.startsWith("//") ? slashed.replace(VERBATIM_PREFIX, (_, share) => (share ? "//" : "")) : slashed;
 }
 
 function splitAtWildcard(text: string): { start: string; names: string[] } {

@@ -143,9 +143,15 @@ export class Walker {
     }
     if (spot.kind === undefined && spot.parent?.kind !== "folder") return undefined;
     if (spot.failure !== undefined) return `the gate cannot examine it (${spot.failure}). Choose another path.`;
-    if (PER_PROCESS.test(spot.path) || (spot.kind === "link" && /^\/proc\/\d+\//.test(spot.path))) {
+    if (isPerProcess(spot)) {
       return "where it leads depends on the process that opens it. Give the file's real path.";
     }
     return undefined;
   }
+}
+
+function isPerProcess({ path, kind }: Spot): boolean {
+  // The first letter rules most paths out, and spares a hook compiling the patterns.
+  if (!"pPdD.".includes(path.charAt(1))) return false;
+  return PER_PROCESS.test(path) || (kind === "link" && /^\/proc\/\d+\//.test(path));
 }

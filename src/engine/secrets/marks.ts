@@ -7,10 +7,8 @@ const MAX_LOGIN = 650;
 
 const AFTER_NAME = new RegExp(`(?<=${ENDING})`, "iy");
 const SLASHES = /:\\?\/\\?\//y;
-const KEY_OR_OPTION = new RegExp(
-  String.raw`-(?: ?BEGIN |Lines:)|(?<=\s|\\[nrt])-(?:[up]|-user)|(?<=^|[^\w-]|\\[bfnrt]|\\u\w{4})-[\w-]{0,40}?(?:${ENDING}) `,
-  "iy",
-);
+const KEY_OR_LOGIN = /-(?: ?BEGIN |Lines:)|(?<=\s|\\[nrt])-(?:[up]|-user)/iy;
+const OPTION = /(?<=^|[^\w-]|\\[bfnrt]|\\u\w{4})-[\w-]{1,64}(?= )/iy;
 
 /**
  * The places of each `:`, `=` and `-` that is worth a closer look, in order.
@@ -28,7 +26,8 @@ export function findMarks(text: string): number[] {
     if (followsName(text, at)) marks.push(at);
   }
   for (let at = text.indexOf("-"); at >= 0; at = text.indexOf("-", at + 1)) {
-    if (standsAt(KEY_OR_OPTION, text, at)) marks.push(at);
+    const isNamed = standsAt(OPTION, text, at) && followsName(text, OPTION.lastIndex);
+    if (isNamed || standsAt(KEY_OR_LOGIN, text, at)) marks.push(at);
   }
   return marks.length > 1 ? marks.sort((a, b) => a - b) : marks;
 }

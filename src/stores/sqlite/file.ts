@@ -1,9 +1,9 @@
-import fs from "node:fs";
+import type { Stats } from "node:fs";
 import { join } from "node:path";
 import { GatelatchError, messageOf } from "../../base/errors.ts";
 import { Connection, text } from "./connection.ts";
 import { WriteAheadLog } from "./log.ts";
-import { assertPrivate, statOf, unavailable, warnIfShared } from "./safety.ts";
+import { assertPrivate, fs, statOf, unavailable, warnIfShared } from "./safety.ts";
 import { APPLICATION_ID, MIGRATIONS } from "./schema.ts";
 
 const MARKER = "Gatelatch keeps its ledger here. This file lets it tell a lost ledger from a first start.\n";
@@ -22,8 +22,8 @@ export class LedgerFile {
   readonly path: string;
   private readonly migrations: readonly string[];
   readonly log: WriteAheadLog;
-  private readonly index: fs.Stats | undefined;
-  private seen: fs.Stats;
+  private readonly index: Stats | undefined;
+  private seen: Stats;
   private logSize = 0;
   private surveyedAt = 0;
 
@@ -125,7 +125,7 @@ export class LedgerFile {
     this.surveyedAt = uptime();
   }
 
-  private findOrCreate(): fs.Stats {
+  private findOrCreate(): Stats {
     fs.mkdirSync(this.folder, { recursive: true, mode: 0o700 });
     assertPrivate(this.folder, statOf(this.folder));
     warnIfShared(this.folder);

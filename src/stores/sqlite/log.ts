@@ -1,5 +1,6 @@
-import fs from "node:fs";
+import type { Stats } from "node:fs";
 import { Connection } from "./connection.ts";
+import { fs } from "./safety.ts";
 import { APPLICATION_ID } from "./schema.ts";
 
 /** Past this size the log is folded in and starts again. Its file stays this long, since overwriting is quicker. */
@@ -29,7 +30,7 @@ export class WriteAheadLog {
     this.descriptor = fs.openSync(`${path}-wal`, "r+");
   }
 
-  stat(): fs.Stats {
+  stat(): Stats {
     return fs.fstatSync(this.descriptor);
   }
 

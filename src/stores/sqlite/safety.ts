@@ -1,5 +1,8 @@
-import fs from "node:fs";
+import type { Stats } from "node:fs";
 import { GatelatchError } from "../../base/errors.ts";
+
+/** A default import would be bundled as a copy of every member, which each hook would pay for. */
+export const fs = process.getBuiltinModule("node:fs");
 
 // What the place that holds a ledger must be like.
 
@@ -10,11 +13,11 @@ export function unavailable(message: string): GatelatchError {
   return new GatelatchError("store_unavailable", message);
 }
 
-export function statOf(path: string): fs.Stats | undefined {
+export function statOf(path: string): Stats | undefined {
   return fs.statSync(path, { throwIfNoEntry: false });
 }
 
-export function assertPrivate(path: string, stats: fs.Stats | undefined): void {
+export function assertPrivate(path: string, stats: Stats | undefined): void {
   // Windows has no mode bits; there the profile folder's access list keeps other users out.
   if (!stats || !process.geteuid) return;
   if (stats.uid !== process.geteuid()) {
