@@ -138,6 +138,8 @@ const WORD_BEFORE_KEY = /(?<=\b(?:api|secret|access|private) key\W{1,6}(?:is:? \
 
 /** Looks at what introduces the long run of token characters at `run`. Returns how far it read. */
 export function readIntroduced(text: string, run: number, found: Sensitive[]): number {
+  // Nothing does at the start, where a path's run is. That spares a hook compiling these patterns.
+  if (run === 0) return 0;
   // The digits of an escape, such as `%3D`, are counted into the run after them.
   const start = text[run - 1] === "%" ? run + 2 : run;
   const [, scheme, lead = ""] = matchAt(SCHEME_BEFORE, text, start) ?? [];
