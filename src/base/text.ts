@@ -47,3 +47,8 @@ export function shorten(text: string, longest: number): string {
 export function alternatives(phrases: readonly string[]): string {
   return phrases.length > 1 ? `${phrases.slice(0, -1).join(", ")} or ${phrases.at(-1)}` : phrases.join("");
 }
+
+/** A file's text with no byte order mark, and with `\n` for every kind of line end. */
+export function plainLines(text: string): string {
+  return text.replace(/^\uFEFF/, "").replace(/\r\n?/g, "\n");
+}

@@ -4,6 +4,7 @@ import { parseWrittenJson } from "../base/json/parse.ts";
 import type { Json, JsonObject } from "../base/json/value.ts";
 import type { RunStatus } from "../base/run-status.ts";
 import { budgetLeft } from "./budgets.ts";
+import { iso } from "./record.ts";
 import { isGrantable, isOpen } from "./requests.ts";
 import { isDead, lineageOf, obstacleFinding, obstacleOf, runById } from "./standing.ts";
 import { hasExpired } from "./steady.ts";
@@ -12,8 +13,6 @@ import type { Budget, Reach, Request, Run, View } from "./tables.ts";
 export type { RunStatus };
 
 // The ledger's rows as an operator sees them: names for ids, ISO times, and nothing that has lapsed.
-
-const iso = (at: number) => new Date(at).toISOString();
 
 export interface PendingRequest extends Omit<Reach, "charges"> {
   id: string;

@@ -4,13 +4,12 @@ import type { JsonObject } from "../base/json/value.ts";
 import type { Acceptance, PinChange, ServerPins } from "../base/pins.ts";
 import { enact, gateRow } from "./chain.ts";
 import { definitionKey, hasChanged, removeServer, savePin } from "./pins.ts";
+import { iso } from "./record.ts";
 import type { Act, Pin, PinnedServer, Tx, Version, View } from "./tables.ts";
 
 // What the operator can see of pins, and do about them.
 
 const MAX_FORMER = 3;
-
-const iso = (at: number) => new Date(at).toISOString();
 
 function serverById(view: View, id: string): PinnedServer {
   const server = view.get("server", id);

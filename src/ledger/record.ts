@@ -99,3 +99,6 @@ export interface OutcomeContent {
 export type RecordContent = DecisionContent | ActContent | OutcomeContent;
 
 export type LedgerRecord = RecordContent & { at: string; run?: string; chain: string; seq: number; hash: string };
+
+/** Epoch milliseconds, as records and reports spell them. */
+export const iso = (at: number): string => new Date(at).toISOString();

@@ -8,8 +8,7 @@ import { type JsonRecord, lineCounter, splitRecords } from "../../base/json/reco
 import { childSpans, type Span } from "../../base/json/scan.ts";
 import { readCall } from "../../base/read-call.ts";
 import { plural } from "../../base/text.ts";
-import { maskText } from "../../engine/secrets/mask.ts";
-import { abridgeText } from "../../gate/abridge.ts";
+import { maskAndAbridge } from "../../gate/abridge.ts";
 import { systemResolver, tableResolver } from "../../gate/dns.ts";
 import { type Trial, tryCall } from "../../gate/dry-run.ts";
 import { stateFolder } from "../../gate/home.ts";
@@ -71,7 +70,7 @@ export async function check(path: string, options: CheckOptions, command: Comman
 const decideAfresh = ({ findings, unmet }: Trial) => decide([...findings, ...unmet]);
 
 function describe({ line }: JsonRecord, call: Call | undefined, { verdict, violations }: Decision): string {
-  const label = call ? abridgeText(maskText(toolLabel(call))) : "(unreadable)";
+  const label = call ? maskAndAbridge(toolLabel(call)) : "(unreadable)";
   const reasons = violations.map((violation) => `      ${violationLine(violation)}`);
   return [`${paintVerdict(verdict)} ${label} (line ${line})`, ...reasons].join("\n");
 }

@@ -5,8 +5,7 @@ import type { Exchange } from "../../doors/hooks/exchange.ts";
 import { DIALECTS } from "../../doors/hooks/hosts/index.ts";
 import { judge } from "../../doors/hooks/judge.ts";
 import type { Conversation, Firing } from "../../doors/hooks/payload.ts";
-import { maskText } from "../../engine/secrets/mask.ts";
-import { abridgeText } from "../../gate/abridge.ts";
+import { maskAndAbridge } from "../../gate/abridge.ts";
 import { runName, sessionName } from "../../gate/conversation-names.ts";
 import { realFolder } from "../../gate/project.ts";
 import type { SidecarAddress } from "../../gate/remote/address.ts";
@@ -25,7 +24,7 @@ interface Question extends Pick<Firing, "host" | "declared" | "payload" | "isPos
 }
 
 export function describeError(error: unknown): string {
-  return abridgeText(maskText(messageOf(error)));
+  return maskAndAbridge(messageOf(error));
 }
 
 export async function answerByGate(exchange: Exchange, question: Question): Promise<never> {

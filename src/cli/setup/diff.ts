@@ -1,5 +1,5 @@
 import { structuredPatch } from "diff";
-import { visible } from "../../base/text.ts";
+import { plainLines, visible } from "../../base/text.ts";
 import { maskText } from "../../engine/secrets/mask.ts";
 import { paint } from "../output.ts";
 import type { Config } from "./config/config.ts";
@@ -41,8 +41,7 @@ function withoutSecrets(text: string): string {
 
 /** Changed lines only: the lines around them are none of set-up's business, and may hold secrets. */
 export function diffLines(before: string, after: string): string[] {
-  const plain = (text: string) => text.replace(/^\uFEFF/, "").replace(/\r\n?/g, "\n");
-  const { hunks } = structuredPatch("", "", plain(before), plain(after), "", "", { context: 0 });
+  const { hunks } = structuredPatch("", "", plainLines(before), plainLines(after), "", "", { context: 0 });
   return hunks.flatMap(({ newStart, lines }) => [
     paint("dim", `@@ line ${newStart}`),
     ...lines

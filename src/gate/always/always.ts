@@ -2,6 +2,7 @@ import { diffLines } from "diff";
 import type { AlwaysOffer, AlwaysPreview, ChangedLine } from "../../base/always.ts";
 import { GatelatchError, messageOf } from "../../base/errors.ts";
 import { canonicalJson } from "../../base/json/write.ts";
+import { plainLines } from "../../base/text.ts";
 import { maskText } from "../../engine/secrets/mask.ts";
 import { enact, sha256 } from "../../ledger/chain.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
@@ -75,7 +76,7 @@ function offerOf({ request }: Waiting, { file, before, after, additions, digests
 }
 
 function changedLines(before: string, after: string): ChangedLine[] {
-  const plain = (text: string) => `${text.replace(/^\uFEFF/, "").replace(/\r\n?/g, "\n")}\n`;
+  const plain = (text: string) => `${plainLines(text)}\n`;
   const next = { added: 1, removed: 1 };
   return diffLines(plain(before), plain(after)).flatMap(({ added, removed, count, value }) => {
     const change = added ? "added" : "removed";

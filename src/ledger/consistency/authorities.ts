@@ -1,6 +1,7 @@
 import { GATE } from "../chain.ts";
 import type { Image } from "../image.ts";
 import type { ActContent } from "../record.ts";
+import { iso } from "../record.ts";
 import type { Mismatch, Noted, RowCheck } from "./check.ts";
 
 /** A row that lets something through. The last record about it must be the one that gave it. */
@@ -17,8 +18,6 @@ interface Claim {
 
 const holds = (record: Noted, fields: Partial<ActContent>) =>
   Object.entries(fields).every(([name, value]) => record[name as keyof Noted] === value);
-
-const iso = (at: number) => new Date(at).toISOString();
 
 /** Finds an approval, grant, continuation or credential that was never given, or has been used up or taken back. */
 export class Authorities implements RowCheck {

@@ -1,4 +1,5 @@
 import { type ErrorCode, isAlias, isMap, isScalar, LineCounter, type ParsedNode, parseDocument } from "yaml";
+import { plainLines } from "../../base/text.ts";
 import type { Node, Position, Reading, Scalar } from "./spot.ts";
 import { quoted } from "./wording.ts";
 
@@ -48,7 +49,7 @@ export function readDocument(reading: Reading): Node | undefined {
     reading.report(start, "This file is not UTF-8 text; it may be UTF-16. Save it as UTF-8.");
     return undefined;
   }
-  const clean = text.replace(/^\uFEFF/, "").replace(/\r\n?/g, "\n");
+  const clean = plainLines(text);
   const fence = clean.search(/^```/m);
   if (fence >= 0) {
     const line = clean.slice(0, fence).split("\n").length;
