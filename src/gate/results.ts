@@ -1,6 +1,7 @@
 // What doors need in order to treat a tool's result.
 import type { Json } from "../base/json/value.ts";
 
+export { PieceMasker } from "../engine/secrets/pieces.ts";
 export { maskResult, maskResultJson } from "../engine/secrets/results.ts";
 
 /** A test of values against a schema that a server gave, read as the standard says. */

@@ -1,21 +1,15 @@
 import { maskResult } from "../../gate/results.ts";
 import type { Handling } from "../../gate/run-gate.ts";
+import type { Masking } from "./steps.ts";
+import { maskStream } from "./streams.ts";
 
 /** A result, or what was thrown, as the policy lets a model see it. A gate that did not say how has it masked. */
 export function handled<Value>(value: Value, handling: Handling | undefined): Value {
-  return handling?.mask === false ? value : maskResult(value, handling?.unmasked ?? []);
+  if (handling?.mask === false) return value;
+  return maskResult(value, handling?.unmasked ?? [], (stream) => maskStream(stream, maskingOf(handling)));
 }
 
-/** The same steps, with each value changed on its way out. */
-export function mapSteps(
-  steps: AsyncGenerator,
-  change: (value: unknown, isEnd: boolean) => unknown,
-): AsyncIterable<unknown> {
-  const changed = ({ done, value }: IteratorResult<unknown>) => ({ done, value: change(value, done === true) });
-  const iterator = {
-    next: (value: unknown) => steps.next(value).then(changed),
-    throw: (error: unknown) => steps.throw(error).then(changed),
-    return: (value: unknown) => steps.return(value).then(changed),
-  };
-  return { [Symbol.asyncIterator]: () => iterator as AsyncIterator<unknown> };
+export function maskingOf(handling: Handling | undefined): Masking {
+  const unmasked = handling?.mask === false ? undefined : (handling?.unmasked ?? []);
+  return { unmasked, mask: (value) => handled(value, handling) };
 }

@@ -13,7 +13,8 @@ import { type CallDefaults, folderOf, freezeCall, isAbsentOrText, problemOf, rea
 import { contextReader } from "./context.ts";
 import type { Listed } from "./pins.ts";
 import { RefusedError } from "./refused-error.ts";
-import { handled, mapSteps } from "./results.ts";
+import { handled, maskingOf } from "./results.ts";
+import { maskSteps } from "./steps.ts";
 import type { AdmitOptions, Execution, GuardOptions, Observer, ToolCall } from "./types.ts";
 
 const MAX_CONVERSATION = 200;
@@ -207,15 +208,14 @@ export class Session {
     let outcome: Outcome = "cancelled";
     try {
       let last: unknown;
-      const result = yield* mapSteps(steps, (value, isEnd) => {
-        if (!isEnd) last = value;
-        return handled(value, admission.handling);
+      const result = yield* maskSteps(steps, maskingOf(admission.handling), (value) => {
+        last = value;
       });
       outcome = conclude?.(last as never).outcome ?? "ok";
       return result;
     } catch (error) {
       outcome = this.outcomeOfFailure(signal);
-      throw this.failure(handled(error, admission.handling));
+      throw this.failure(error);
     } finally {
       if (signal) this.signals.delete(signal);
       this.gate.report(admission, outcome);

@@ -13,10 +13,13 @@ export function maskResultJson(text: string, unmasked: readonly string[]): strin
   return secrets.length > 0 ? withMarkers(text, secrets) : undefined;
 }
 
+/** Gives a masked stand-in for a stream, and nothing for any other object. */
+type StreamMasker = (value: object) => object | undefined;
+
 /** The value itself if it holds no secret, and otherwise a masked copy. The value is never changed. */
-export function maskResult<T>(value: T, unmasked: readonly string[]): T {
+export function maskResult<T>(value: T, unmasked: readonly string[], maskStream?: StreamMasker): T {
   if (typeof value !== "string" && typeof value !== "object") return value;
-  const masker = new ValueMasker(unmasked);
+  const masker = new ValueMasker(unmasked, maskStream);
   const masked = masker.mask(value, "", false, 0);
   return masker.hasMasked ? (masked as T) : value;
 }
@@ -31,17 +34,27 @@ class ValueMasker {
   private readonly reader: ResultReader;
   /** What stands for each object met so far. One that is still being read has nothing yet, unless it holds itself. */
   private readonly met = new Map<object, unknown>();
+  /** Absent within a class instance, whose streams are its own workings, and which a copy could break. */
+  private maskStream: StreamMasker | undefined;
 
-  constructor(unmasked: readonly string[]) {
+  constructor(unmasked: readonly string[], maskStream: StreamMasker | undefined) {
     this.reader = new ResultReader(unmasked);
+    this.maskStream = maskStream;
   }
 
   mask(value: unknown, name: string, isItem: boolean, depth: number): unknown {
     if (this.reader.exempts(name)) return value;
     if (typeof value === "string") return this.marked(value, this.reader.inValue(value, name, isItem));
-    if (typeof value !== "object" || value === null || !isData(value)) return value;
-    if (depth > MAX_DEPTH) return this.marked("", unscanned(""));
+    if (typeof value !== "object" || value === null) return value;
     if (this.met.has(value)) return this.standIn(value);
+    const stream = this.maskStream?.(value);
+    if (stream) {
+      this.hasMasked = true;
+      this.met.set(value, stream);
+      return stream;
+    }
+    if (!isData(value)) return value;
+    if (depth > MAX_DEPTH) return this.marked("", unscanned(""));
     this.met.set(value, undefined);
     const masked = this.maskJsonForm(this.maskMembers(value, name, depth), name, isItem, depth);
     this.met.set(value, masked);
@@ -51,6 +64,8 @@ class ValueMasker {
   private maskMembers(holder: object, name: string, depth: number): object {
     const isList = Array.isArray(holder);
     const changes = new Map<string, Member>();
+    const { maskStream } = this;
+    if (maskStream && !isList && !isPlain(holder)) this.maskStream = undefined;
     this.reader.enter(name);
     for (const key of keysOf(holder)) {
       const member = attempt(() => Reflect.get(holder, key));
@@ -59,6 +74,7 @@ class ValueMasker {
       if (maskedKey !== key || !Object.is(masked, member)) changes.set(key, [maskedKey, masked]);
     }
     this.reader.leave();
+    this.maskStream = maskStream;
     return changes.size > 0 ? fill(this.standIn(holder) as object, holder, changes) : holder;
   }
 
@@ -87,6 +103,10 @@ class ValueMasker {
 function isData(value: object): boolean {
   const isEmitter = "removeListener" in value && typeof value.removeListener === "function";
   return !isEmitter && !ArrayBuffer.isView(value) && !(Symbol.asyncIterator in value);
+}
+
+function isPlain(value: object): boolean {
+  return (Object.getPrototypeOf(value) ?? Object.prototype) === Object.prototype;
 }
 
 function keysOf(holder: object): string[] {

@@ -72,10 +72,19 @@ function conclude(output: unknown) {
   return { outcome: ToolMessage.isInstance(message) && message.status === "error" ? "error" : "ok" } as const;
 }
 
+/** LangChain reads anything with a `next` as a stream, so the gate must know it for one. */
+function asIterable(output: unknown): unknown {
+  const steps = output as AsyncIterator<unknown> | null | undefined;
+  if (typeof steps?.next !== "function" || Symbol.asyncIterator in steps) return output;
+  const iterable = { next: () => steps.next(), return: () => steps.return?.(), [Symbol.asyncIterator]: () => iterable };
+  return iterable;
+}
+
 function guardBody(runner: ToolRunner, tool: Implemented): Implemented["_call"] {
   return async (input, runManager, config) => {
     try {
-      const body = (judged: unknown, signal: AbortSignal) => tool._call(judged, runManager, { ...config, signal });
+      const body = async (judged: unknown, signal: AbortSignal) =>
+        asIterable(await tool._call(judged, runManager, { ...config, signal }));
       return await runner.run(tool.name, input, body, { signal: config?.signal, conclude });
     } catch (error) {
       if (!(error instanceof RefusedError)) throw error;
