@@ -50,6 +50,8 @@ function maskReadable(source: Readable, masking: Masking): Readable {
   const standIn: Readable =
     source instanceof Duplex && source.writable ? duplexOver(source, options) : new Readable(options);
   const fail = (error: unknown) => standIn.destroy(error as Error);
+  // A failure that the tool listens for must not become an uncaught one.
+  if (source.listenerCount("error") > 0) standIn.on("error", () => {});
   source.on("error", (error) => fail(masking.mask(error)));
   source.on("close", () => source.readableEnded || standIn.destroy());
   const isOwn = (key: PropertyKey) => typeof key === "string" && !key.startsWith("_") && !(key in Duplex.prototype);

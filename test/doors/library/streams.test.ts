@@ -165,6 +165,14 @@ describe("a Node stream", () => {
     expect((await all(await open({ encoding: "hex" }))).join("")).toMatch(/^6ec3a920/);
   });
 
+  test("whose failure the tool handles does not crash a caller that ignores it", async () => {
+    const source = new PassThrough().on("error", () => {});
+    const { log } = await through({ log: source });
+    source.destroy(new Error("gone"));
+    await until(() => log.closed);
+    expect(log.errored.message).toBe("gone");
+  });
+
   test("can still be written to, and closes with its source", async () => {
     const echo = await through(new PassThrough());
     echo.write(HALVES[0]);
