@@ -20,9 +20,10 @@ export interface Trial {
   unmet: Finding[];
 }
 
-/** What a fresh run would be told, once the calls that `after` names had succeeded. */
+/** What a fresh run would be told. Nothing has succeeded in it yet. */
 export async function dryRun(...given: Parameters<typeof tryCall>): Promise<Decision> {
-  return decide((await tryCall(...given)).findings);
+  const { findings, unmet } = await tryCall(...given);
+  return decide([...findings, ...unmet]);
 }
 
 /** Nothing is recorded or spent. */
