@@ -1,5 +1,5 @@
 import type { Call } from "../../base/call.ts";
-import type { Violation } from "../../base/decision.ts";
+import { BUILT_IN, type Violation } from "../../base/decision.ts";
 import { quote } from "../../engine/paths/wording.ts";
 import { withTilde } from "../../engine/shell/value.ts";
 import type { Examined } from "../history/examine.ts";
@@ -68,7 +68,7 @@ export class Lessons {
   /** Adds the narrowest exceptions that may keep a call from passing. `examined` has each of its commands as unlisted. */
   except(call: Call, examined: Examined, objections: readonly Violation[]): void {
     const use = this.useOf(call);
-    for (const { field, message } of objections) {
+    for (const { code, field, message, rule } of objections) {
       const name = field.slice("args.".length);
       if (use?.canCap(name, Object.hasOwn(call.args, name) ? call.args[name] : undefined)) use.capped.add(name);
       for (const command of examined.unlisted.filter(({ text }) => message.startsWith(quote(withTilde(text))))) {
@@ -78,7 +78,7 @@ export class Lessons {
       }
       for (const { use, targets } of examined.paths.filter(({ use }) => message.startsWith(quote(use.path)))) {
         const list = use.write ? this.exceptions.writes : this.exceptions.reads;
-        if (!use.write && !message.includes("denied by the policy's")) continue;
+        if (!use.write && (code !== "path_denied" || rule === BUILT_IN)) continue;
         for (const { path } of targets) if (isPathEntry(path)) list.add(path);
       }
     }

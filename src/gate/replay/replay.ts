@@ -6,7 +6,7 @@ import type { LedgerRecord } from "../../ledger/record.ts";
 import type { Spending, Tx } from "../../ledger/tables.ts";
 import type { Policy } from "../../policy/policy.ts";
 import { Examination, type Examined, type World } from "../history/examine.ts";
-import { isOfTheMoment } from "../history/objections.ts";
+import { isOfAddress, isOfTheMoment } from "../history/objections.ts";
 import { callOf, type Gap, type History, type PastDecision, verdictOf, withStandIns } from "../history/past-call.ts";
 import { type Blind, Gaps } from "./gaps.ts";
 import { surveyedTogether } from "./together.ts";
@@ -131,9 +131,7 @@ export class Replay {
     const { findings, needsEarlier, inspection } = examined;
     if (enforcedVerdict(findings) === "deny") return undefined;
     const isAssumed = inspection.needs.hosts?.some((name) => !this.options.world.hosts?.has(name));
-    const byAddress = violations.find(
-      ({ code, message }) => code === "host_unresolved" || / resolves to /.test(message),
-    );
+    const byAddress = violations.find(isOfAddress);
     if (isAssumed && byAddress) return { why: "dns", field: byAddress.field };
     const bySchema = violations.find(({ code, rule }) => code === "argument_invalid" && rule === BUILT_IN);
     if (bySchema) return { why: "pin", field: bySchema.field };
