@@ -1,9 +1,8 @@
-import { enclosingRun } from "../gate/environment.ts";
 import { Gatekeeper } from "../gate/gatekeeper.ts";
-import { type JoinOptions, LocalGate } from "../gate/local-gate.ts";
+import { type JoinOptions, placeRun } from "../gate/join.ts";
+import { LocalGate } from "../gate/local-gate.ts";
 import { chosenSidecar, type SidecarAddress } from "../gate/remote/address.ts";
 import type { RunGate } from "../gate/run-gate.ts";
-import { isHeld } from "../ledger/hosts.ts";
 import { gateFlags } from "./gate-flags.ts";
 import { policyPath } from "./places.ts";
 
@@ -40,15 +39,8 @@ export async function withGate<Result>(
   const path = policyPath(policy);
   const keeper = await Gatekeeper.open();
   try {
-    let enclosing = parent === undefined ? enclosingRun(run) : undefined;
-    // A run has one parent. That is the supervised run, unless the operator has acted on the whole host.
-    if (enclosing && hosting && (await keeper.ledger.read((view) => isHeld(view, hosting.host)))) {
-      enclosing = undefined;
-    }
-    // The same command outside supervision is another run, so it needs another name.
-    const name = run ?? (enclosing === undefined ? defaultRun(path) : `${enclosing}/${defaultRun(path)}`);
-    const joining = { run: name, parent: parent ?? enclosing, hosting, policy: { path, projects }, upstream };
-    return await use(await LocalGate.join(keeper, joining));
+    const place = await placeRun(keeper, { run, parent, hosting }, () => defaultRun(path));
+    return await use(await LocalGate.join(keeper, { ...place, hosting, policy: { path, projects }, upstream }));
   } finally {
     await keeper.close();
   }

@@ -1,9 +1,10 @@
-import { type Hosting, openUnderHost } from "../ledger/hosts.ts";
+import { type Hosting, isHeld, openUnderHost } from "../ledger/hosts.ts";
 import { openChild, openRun, type RunStart } from "../ledger/runs.ts";
 import { findRun, type Lineage, runById } from "../ledger/standing.ts";
 import { followParent } from "../ledger/succession.ts";
 import type { PolicyOrigin } from "../ledger/tables.ts";
 import { termsOf, unnamedServerError } from "./binding.ts";
+import { enclosingRun } from "./environment.ts";
 import type { Gatekeeper } from "./gatekeeper.ts";
 import { currentUser } from "./home.ts";
 import { assertNoSecret } from "./names.ts";
@@ -16,6 +17,21 @@ export interface JoinOptions {
   policy: PolicyOrigin;
   /** For a proxy: what identifies its server, and whether that server has been given a name. */
   upstream?: { identity: string; named: boolean } | undefined;
+}
+
+/** The name and parent of a command's run, which by default stands under the `gatelatch supervise` that encloses it. */
+export async function placeRun(
+  keeper: Gatekeeper,
+  { run, parent, hosting }: Pick<JoinOptions, "parent" | "hosting"> & { run?: string | undefined },
+  defaultName: () => string,
+): Promise<Pick<JoinOptions, "run" | "parent">> {
+  const enclosing = parent === undefined ? enclosingRun(run) : undefined;
+  // A run has one parent. That is the supervised run, unless the operator has acted on the whole host.
+  if (!enclosing || (hosting && (await keeper.ledger.read((view) => isHeld(view, hosting.host))))) {
+    return { run: run ?? defaultName(), parent };
+  }
+  // The same command outside supervision is another run, so it needs another name.
+  return { run: run ?? `${enclosing}/${defaultName()}`, parent: enclosing };
 }
 
 /** Joins the run that has this name now, or starts it. */

@@ -23,8 +23,6 @@ import type { Admission, Arrival, GateHandling, Outcome, RunGate, Sighting } fro
 import type { Seat } from "./seat.ts";
 import { stopSignal } from "./stop-signal.ts";
 
-export type { JoinOptions };
-
 /** What a gate has that its run does not. */
 interface Footing {
   upstream?: JoinOptions["upstream"] | undefined;
