@@ -33,12 +33,15 @@ export function benchHook(other: string[] = []): Promise<object[]> {
     const served = { ...env, GATELATCH_HOME: join(folder, "served") };
     const issue = ["credential", "issue", "--role", "workload", "--run", "bench", "--out", tokenFile];
     execFileSync(process.execPath, [CLI, ...issue], { env: served });
-    const sidecar = await startOnFreePort([...GATELATCH, "serve", "--policy", policy, "--port", "{port}"], served);
+    const socket = join(folder, "gate.sock");
+    const serve = ["serve", "--policy", policy, "--port", "{port}", "--socket", socket];
+    const sidecar = await startOnFreePort([...GATELATCH, ...serve], served);
     const { origin } = new URL(sidecar.url);
     const through = (gate: string) => [...GATELATCH, "hook", "claude", "--gate", gate, "--token-file", tokenFile];
     const hooks = {
       gatelatch: [...GATELATCH, "hook", "claude", "--policy", policy],
       "gatelatch through a sidecar": through(origin),
+      "gatelatch through a sidecar's socket file": through(`unix:${socket}`),
       // A host whose settings are elsewhere has another view of the disk than the sidecar's.
       "gatelatch through a sidecar, the long way": ["env", `CODEX_HOME=${folder}`, ...through(origin)],
       other,

@@ -4,7 +4,7 @@ import type { GatelatchError } from "../../base/errors.ts";
 import type { JsonObject } from "../../base/json/value.ts";
 import { writeJson } from "../../base/json/write.ts";
 import type { SidecarAddress } from "./address.ts";
-import { nonsense, PATIENCE, readReply, TOO_LATE, unavailable } from "./replies.ts";
+import { causeOf, nonsense, PATIENCE, readReply, TOO_LATE, unavailable } from "./replies.ts";
 
 /** A large call gets one more millisecond for each of this many characters. */
 const SLOWEST_READING = 2000;
@@ -125,10 +125,6 @@ function withQuery(path: string, query: object): string {
     value === undefined ? [] : [[key, String(value)]],
   );
   return given.length === 0 ? path : `${path}?${new URLSearchParams(given)}`;
-}
-
-function causeOf({ code, message }: NodeJS.ErrnoException): string {
-  return code === "ECONNREFUSED" || code === "ENOENT" ? "nothing is listening" : message || String(code);
 }
 
 function bodyOf(response: IncomingMessage): Promise<string> {

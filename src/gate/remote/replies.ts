@@ -25,6 +25,10 @@ export function unavailable({ socket, url }: SidecarAddress, why: string): Gatel
   return new GatelatchError("store_unavailable", `The gate at ${place} cannot be asked: ${why}. ${advice}`);
 }
 
+export function causeOf({ code, message }: NodeJS.ErrnoException): string {
+  return code === "ECONNREFUSED" || code === "ENOENT" ? "nothing is listening" : message || String(code);
+}
+
 export function nonsense(address: SidecarAddress): GatelatchError {
   return unavailable(address, "what answered is not a Gatelatch sidecar");
 }

@@ -5,8 +5,8 @@ import type { Ruling } from "../run-gate.ts";
 import { viewpoint } from "../viewpoint.ts";
 import type { SidecarAddress } from "./address.ts";
 import { decisionIn, rulingIn, undecided } from "./answers.ts";
-import { Link } from "./link.ts";
-import { Rebuff } from "./replies.ts";
+import { postOnce } from "./post-once.ts";
+import { nonsense, readReply } from "./replies.ts";
 
 /** What the route takes. A larger call goes the long way. */
 const MAX_BODY = 1 << 20;
@@ -24,22 +24,23 @@ export interface HookEvent {
  * Returns nothing only if the sidecar has surely decided nothing, and the call can go to a `RemoteGate`.
  */
 export async function takeShortcut(address: SidecarAddress, event: HookEvent): Promise<Ruling | undefined> {
+  const seen = mayBeHere(address) && viewpoint();
+  if (!seen) return undefined;
   const own = { tokenFiles: address.tokenFiles, script: process.argv[1] };
-  const body = { ...event, viewpoint: viewpoint(), own };
-  if (!body.viewpoint || !mayBeHere(address) || Buffer.byteLength(writeJson(body)) > MAX_BODY) return undefined;
-  const link = await Link.open(address);
+  const body = writeJson({ ...event, viewpoint: seen, own });
+  if (Buffer.byteLength(body) > MAX_BODY) return undefined;
   try {
-    const answer = await link.post("/v1/hooks", body);
+    const { status, text } = await postOnce(address, "/v1/hooks", body);
+    // Whoever turned it away, the long way either gets through or meets the same refusal, and words it.
+    if (status >= 400 && status < 500) return undefined;
+    const answer = readReply(address, status, text);
     if (answer.declined === true) return undefined;
     const decision = decisionIn(answer);
     const ruling = decision && rulingIn(decision, answer);
     if (ruling) return ruling;
-    throw link.nonsense();
+    throw nonsense(address);
   } catch (error) {
-    // An older sidecar has no such route. Any other refusal is met again, and worded, on the long way.
-    return error instanceof Rebuff ? undefined : { admission: { decision: undecided(error) }, wait: 0 };
-  } finally {
-    link.close();
+    return { admission: { decision: undecided(error) }, wait: 0 };
   }
 }
 

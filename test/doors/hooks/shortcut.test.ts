@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { TOKEN_PREFIX } from "../../../src/base/token.ts";
+import { certificate } from "../../support/certificate.ts";
 import { startServe } from "../../support/sidecar.ts";
 import { CLI } from "../../support/site.ts";
 import { createHookSite, createServedHookSite, hasShortcut, put, SHELLS } from "./support.ts";
@@ -81,6 +82,8 @@ describe.runIf(hasShortcut)("a sidecar that sees the hook's disk", () => {
     expect(await site.sh("ls")).toBe("pass");
     await operator.post(`/v1/credentials/${agent.id}/revoke`, {});
     expect(await site.sh("ls")).toContain("was revoked");
+    const large = { file_path: join(site.workspace, "a"), content: "a b\n".repeat(200_000) };
+    expect(await site.said("Write", large)).toContain("was revoked");
   });
 
   test("is reached by a socket file too", async () => {
@@ -91,6 +94,30 @@ describe.runIf(hasShortcut)("a sidecar that sees the hook's disk", () => {
       "unix:",
       "pass, short way",
     ]);
+  });
+
+  test("is reached by TLS only with a certificate that is trusted, and that names it", async () => {
+    const site = await createServedHookSite();
+    const { cert, key } = certificate(site);
+    const { url } = await startServe(site, ["--port", "0", "--tls-cert", cert, "--tls-key", key]);
+    const list = async (gate, env) =>
+      way(
+        await site.traced("Bash", { command: "ls" }, { flags: ["--gate", gate, "--token-file", site.tokenFile], env }),
+      );
+    const trusting = { NODE_EXTRA_CA_CERTS: cert };
+    expect(await list(url, { NODE_TLS_REJECT_UNAUTHORIZED: "0" })).toBe("store_unavailable, short way");
+    expect(await list(url.replace("127.0.0.1", "localhost"), trusting)).toBe("store_unavailable, short way");
+    expect(await decisions(site)).toEqual([]);
+    expect(await list(url, trusting)).toBe("pass, short way");
+  });
+
+  test("blocks a call once it has stopped", async () => {
+    const site = await createServedHookSite();
+    const { url, stop } = await startServe(site, ["--socket", join(site.root, "gate.sock")]);
+    await stop();
+    const flags = ["--gate", url, "--token-file", site.tokenFile];
+    const { code, stderr } = await site.hook("Bash", { command: "ls" }, { flags });
+    expect([code, stderr]).toEqual([2, expect.stringContaining("nothing is listening")]);
   });
 
   test("decides nothing for a caller with another viewpoint", async () => {
@@ -106,7 +133,7 @@ describe.runIf(hasShortcut)("a sidecar that sees the hook's disk", () => {
 
 describe.runIf(hasShortcut)("whatever else answers the shortcut", () => {
   const ALLOW = '{"verdict":"allow","violations":[],"seq":2}';
-  const reply = (status, body) => `HTTP/1.1 ${status} X\r\nContent-Length: ${body.length}\r\n\r\n${body}`;
+  const reply = (status, body) => `HTTP/1.1 ${status} X\r\nContent-Length: ${Buffer.byteLength(body)}\r\n\r\n${body}`;
   const TOKEN = `${TOKEN_PREFIX}${"0".repeat(10)}_${"0".repeat(64)}`;
 
   /** The hook's result, and the paths that it asked for. */
@@ -127,6 +154,9 @@ describe.runIf(hasShortcut)("whatever else answers the shortcut", () => {
     ["a hang-up", (socket) => socket.end()],
     ["a reset", (socket) => socket.resetAndDestroy()],
     ["another protocol", (socket) => socket.end(`SSH-2.0\r\n\r\n${ALLOW}`)],
+    ["an allow with no status", (socket) => socket.end(ALLOW)],
+    ["two allows", (socket) => socket.end(reply(200, ALLOW).repeat(2))],
+    ["a flood", (socket) => socket.write(`HTTP/1.0 200 OK\r\n\r\n${"x".repeat(17 << 20)}`)],
     ["half an allow", (socket) => socket.end(reply(200, ALLOW).slice(0, -3))],
     ["an allow with no record", (socket) => socket.end(reply(200, '{"verdict":"allow","violations":[]}'))],
     ["an allow with a failure's status", (socket) => socket.end(reply(502, ALLOW))],
@@ -141,10 +171,21 @@ describe.runIf(hasShortcut)("whatever else answers the shortcut", () => {
     expect([code, JSON.parse(stdout).reason]).toEqual([2, expect.stringContaining("limit of 2s")]);
   });
 
-  test("a sidecar without the route is asked the long way", async () => {
-    const absent = JSON.stringify({ error: { code: "not_found", message: "There is no such route." } });
-    const { code, paths } = await hookAgainst((socket) => socket.end(reply(404, absent)));
+  test.each([
+    ["a sidecar without the route", 404, '{"error":{"code":"not_found","message":"There is no such route."}}'],
+    ["a proxy that takes no HTTP/1.0", 426, "Upgrade Required"],
+  ])("%s is asked the long way", async (_, status, body) => {
+    const { code, paths } = await hookAgainst((socket) => socket.end(reply(status, body)));
     expect([code, ...paths.slice(0, 2)]).toEqual([2, "/v1/hooks", "/v1/join"]);
+  });
+
+  test("a denial keeps a character that comes in two pieces", async () => {
+    const violations = [{ code: "rule_denied", field: "tool", message: "Over €50.", rule: "a" }];
+    const bytes = Buffer.from(reply(200, JSON.stringify({ verdict: "deny", retry: "never", violations })));
+    const { stderr } = await hookAgainst(async (socket) => {
+      for (const byte of bytes) await sleep(1, socket.write(Buffer.of(byte)));
+    });
+    expect(stderr).toContain("Over €50.");
   });
 
   test("an allow may come in pieces, or with no length", async () => {

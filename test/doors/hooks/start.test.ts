@@ -36,7 +36,7 @@ test.runIf(hasShortcut)("beside a sidecar, a call that passes or is denied loads
     const { said, parts, modules } = await site.traced(tool, input);
     outcomes.push(said);
     expect(parts.map(nameOf)).toEqual(["main", "rolldown-runtime", "first"]);
-    expect(modules).not.toContain("crypto");
+    expect(modules.filter((name) => name === "crypto" || name === "http")).toEqual([]);
   }
   expect(outcomes).toEqual(["pass", "pass", "path_denied"]);
 });

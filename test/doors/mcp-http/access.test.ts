@@ -1,22 +1,14 @@
-import { execFileSync } from "node:child_process";
 import { readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { isLocal, parseAddress } from "../../../src/doors/http/address.ts";
+import { certificate } from "../../support/certificate.ts";
 import { markerServer } from "../../support/mcp.ts";
 import { createSite } from "../../support/site.ts";
 import { listening, META, modern, POLICY, serve, spawnProxy } from "./support.ts";
 
 const posix = test.skipIf(process.platform === "win32");
 const statusOf = async (url, options) => (await modern(url, "tools/call", { name: "write" }, options).done).status;
-
-function certificate(site) {
-  const [cert, key] = [join(site.root, "cert.pem"), join(site.root, "key.pem")];
-  const request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -days 1 -subj /CN=test -addext";
-  const names = "subjectAltName=IP:127.0.0.1,DNS:gate.example";
-  execFileSync("openssl", [...request.split(" "), names, "-out", cert, "-keyout", key], { stdio: "ignore" });
-  return { cert, key };
-}
 
 test("an address is local only if it is spelt as one", () => {
   const local = ["80", ":80", "127.0.0.2:80", "LocalHost:0", "[::1]:80", "unix:a.sock"];

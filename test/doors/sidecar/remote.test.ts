@@ -1,4 +1,3 @@
-import { execFileSync } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
@@ -7,6 +6,7 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { openGate } from "../../../src/doors/library/index.ts";
 import { chosenSidecar } from "../../../src/gate/remote/address.ts";
 import { RemoteGate } from "../../../src/gate/remote/remote-gate.ts";
+import { certificate } from "../../support/certificate.ts";
 import { callLine, isAlive, lineClient, markerServer, refusalOf } from "../../support/mcp.ts";
 import { createSidecar, startServe } from "../../support/sidecar.ts";
 import { CLI, codesOf, createSite, until } from "../../support/site.ts";
@@ -266,15 +266,8 @@ describe("the operator's commands", () => {
 
   test("reach a socket, and TLS only with a certificate that is trusted", async () => {
     const site = createSite({ tools });
-    const [token, socket, cert, key] = ["token", "gate.sock", "cert.pem", "key.pem"].map((name) =>
-      join(site.root, name),
-    );
-    const subject = ["-subj", "/CN=localhost", "-addext", "subjectAltName=IP:127.0.0.1"];
-    execFileSync(
-      "openssl",
-      ["req", "-x509", "-newkey", "ed25519", "-nodes", "-keyout", key, "-out", cert, ...subject],
-      { stdio: "ignore" },
-    );
+    const [token, socket] = [join(site.root, "token"), join(site.root, "gate.sock")];
+    const { cert, key } = certificate(site);
     await site.ok("credential", "issue", "--role", "operator", "--out", token);
     const { url } = await startServe(site, ["--port", "0", "--tls-cert", cert, "--tls-key", key, "--socket", socket]);
     const status = async (gate, env) =>
