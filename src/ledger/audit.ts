@@ -1,4 +1,3 @@
-import { setImmediate as nextTurn } from "node:timers/promises";
 import { GatelatchError } from "../base/errors.ts";
 import type { Head, Portion, StoredRecord, StoredRow } from "../stores/store.ts";
 import { enact, GATE, gateRow, headOf, ORIGIN, recordedByGate } from "./chain.ts";
@@ -6,18 +5,15 @@ import { Consistency } from "./consistency.ts";
 import { Image } from "./image.ts";
 import type { Ledger } from "./ledger.ts";
 import { type Checkpoint, type Fault, Links, type Verification } from "./links.ts";
+import { paced } from "./paced.ts";
 import { forgetRequests } from "./requests.ts";
 import type { View } from "./tables.ts";
+import { nextTurn } from "./timers.ts";
 
 export type { Checkpoint, Fault, Verification };
 
-function chainsOf(view: View): { id: string; name?: string; recorded: number }[] {
-  const gate = gateRow(view);
-  return [{ id: gate.id, recorded: recordedByGate(view, gate) }, ...view.list("run")];
-}
-
 export function takeCheckpoint(view: View, now: number): Checkpoint {
-  const chains = chainsOf(view).map(({ id }) => id);
+  const chains = [gateRow(view), ...view.list("run")].map(({ id }) => id);
   const byChain = (find: (chain: string) => Head | undefined) =>
     Object.fromEntries(
       chains.flatMap((chain) => {
@@ -36,8 +32,10 @@ export function takeCheckpoint(view: View, now: number): Checkpoint {
 
 export async function verify(ledger: Ledger, checkpoint?: Checkpoint): Promise<Verification> {
   await ledger.read(gateRow);
+  const { verification } = await audit(ledger.store.dump(), checkpoint);
+  // Second, since SQLite's check reads the file backwards, which is many times slower if it must come from the disk.
   const damage = (await ledger.store.faults()).map((fault) => `The store is damaged: ${fault}`);
-  return withFaults((await audit(ledger.store.dump(), checkpoint)).verification, damage);
+  return withFaults(verification, damage);
 }
 
 function withFaults(verification: Verification, messages: string[]): Verification {
@@ -56,13 +54,14 @@ export async function audit(
   for await (const portion of portions) {
     if ("rows" in portion) problems.push(...addRows(image, portion.rows));
     else {
-      reading ??= new Reading(image, checkpoint);
+      reading ??= await new Reading(image, checkpoint).begin();
       reading.take(portion.records);
     }
     // A long read must not hold up the admissions of the same process.
     await nextTurn();
   }
-  return { verification: withFaults((reading ?? new Reading(image, checkpoint)).finish(), problems), image };
+  reading ??= await new Reading(image, checkpoint).begin();
+  return { verification: withFaults(await reading.finish(), problems), image };
 }
 
 function addRows(image: Image, rows: readonly StoredRow[]): string[] {
@@ -80,7 +79,8 @@ function addRows(image: Image, rows: readonly StoredRow[]): string[] {
 /** The records of a ledger whose rows are known. */
 class Reading {
   private readonly image: Image;
-  private readonly chains: ReturnType<typeof chainsOf>;
+  /** How long each chain was when its row was last written. */
+  private readonly lengths = new Map<string, number>();
   private readonly links: Links;
   private readonly consistency: Consistency;
   private readonly problem: string | undefined;
@@ -92,27 +92,38 @@ class Reading {
       this.problem = "The checkpoint is of another ledger: this one has been replaced, or the wrong file was given.";
     }
     this.image = image;
-    this.chains = gate ? chainsOf(image) : [];
-    const anchors = this.chains.map(({ id }): [string, Head] => [id, image.get("anchor", id) ?? ORIGIN]);
-    this.links = new Links(anchors, this.problem ? undefined : checkpoint);
-    for (const { id, name } of this.chains) if (name !== undefined) this.links.names.set(id, name);
+    this.links = new Links(this.problem ? undefined : checkpoint);
     this.consistency = new Consistency(image);
+  }
+
+  async begin(): Promise<this> {
+    const { image, lengths, links } = this;
+    const gate = image.get("gate", GATE);
+    if (gate) {
+      lengths.set(gate.id, recordedByGate(image, gate));
+      for await (const { row } of paced(image.entries("run"))) {
+        lengths.set(row.id, row.recorded);
+        links.names.set(row.id, row.name);
+      }
+    }
+    for await (const chain of paced(lengths.keys())) links.anchor(chain, image.get("anchor", chain) ?? ORIGIN);
+    await this.consistency.gather();
+    return this;
   }
 
   take(records: readonly StoredRecord[]): void {
     for (const stored of records) if (this.links.follow(stored)) this.consistency.note(stored);
   }
 
-  finish(): Verification {
-    const { image, chains, links, problem } = this;
-    for (const [chain, head] of links.heads) image.heads.set(chain, head);
-    links.checkLengths(chains.map(({ id, recorded }) => [id, recorded]));
-    const known = new Set(chains.map(({ id }) => id));
-    for (const chain of links.heads.keys()) {
-      if (!known.has(chain)) links.report(chain, 1, `The run of chain \`${chain}\` was removed.`);
+  async finish(): Promise<Verification> {
+    const { image, lengths, links, problem } = this;
+    image.heads = links.heads;
+    await links.checkLengths(lengths);
+    for await (const chain of paced(links.heads.keys())) {
+      if (!lengths.has(chain)) links.report(chain, 1, `The run of chain \`${chain}\` was removed.`);
     }
     // Where records are missing, so may be the one that a row rests on.
-    for (const { chain, seq, message } of links.isSound ? this.consistency.mismatches() : []) {
+    for (const { chain, seq, message } of links.isSound ? await this.consistency.mismatches() : []) {
       links.report(chain, seq ?? links.heads.get(chain)?.seq ?? 0, message);
     }
     return withFaults(links.result(), problem ? [problem] : []);

@@ -10,42 +10,56 @@ import type { Image } from "./image.ts";
 /** The kind stands straight after the sequence number, so most records need no parsing. */
 const KIND = /^\{[^{]*?,"seq":\d+,"kind":"(\w+)"/;
 const USES_AUTHORITY = /"(?:request|continues|spent)":/;
+const MISSHAPEN = { chain: GATE, message: "A stored row or record has the wrong shape: it was edited." };
 
 /** Admission reads rows, which no hash covers. This finds those that the records do not bear out. */
 export class Consistency {
-  private checks: RowCheck[] = [];
+  private readonly image: Image;
+  private readonly checks: RowCheck[];
+  /** What was edited can have any shape, and so make a check throw. */
   private isMisshapen = false;
+  /** Records from before this time may have been pruned. */
+  private horizon = Number.NEGATIVE_INFINITY;
 
   constructor(image: Image) {
-    this.attempt(() => {
-      this.checks = [new Restraints(image), new Authorities(image), new Spends(image)];
-    });
+    this.image = image;
+    this.checks = [new Restraints(image), new Authorities(image), new Spends(image)];
+  }
+
+  async gather(): Promise<void> {
+    try {
+      for (const check of this.checks) await check.gather();
+    } catch {
+      this.isMisshapen = true;
+    }
   }
 
   /** Takes sound records, in order. */
   note({ body }: StoredRecord): void {
     const kind = KIND.exec(body)?.[1];
     if (this.isMisshapen || kind === "outcome" || (kind === "decision" && !USES_AUTHORITY.test(body))) return;
-    this.attempt(() => {
-      const record = parseWrittenJson(body) as unknown as Noted;
-      for (const check of this.checks) check.note(record);
-    });
-  }
-
-  mismatches(): Mismatch[] {
-    const found = this.isMisshapen
-      ? undefined
-      : this.attempt(() => this.checks.flatMap((check) => [...check.mismatches()]));
-    return found ?? [{ chain: GATE, message: "A stored row or record has the wrong shape: it was edited." }];
-  }
-
-  /** What was edited can have any shape. */
-  private attempt<Result>(work: () => Result): Result | undefined {
     try {
-      return work();
+      const record = parseWrittenJson(body) as unknown as Noted;
+      if (record.kind === "prune") this.horizon = Math.max(this.horizon, Date.parse(record.until ?? ""));
+      for (const check of this.checks) check.note(record);
     } catch {
       this.isMisshapen = true;
-      return undefined;
+    }
+  }
+
+  async mismatches(): Promise<Mismatch[]> {
+    if (this.isMisshapen) return [MISSHAPEN];
+    const found: Mismatch[] = [];
+    // The record of the latest prune is never pruned.
+    if (this.horizon === Number.NEGATIVE_INFINITY && this.image.isPruned) {
+      found.push({ chain: GATE, message: "Old records are gone, and no `prune` removed them." });
+    }
+    try {
+      for (const check of this.checks)
+        for await (const mismatch of check.mismatches(this.horizon)) found.push(mismatch);
+      return found;
+    } catch {
+      return [MISSHAPEN];
     }
   }
 }

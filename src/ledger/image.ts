@@ -5,7 +5,7 @@ type Kind = keyof Tables;
 
 /** A ledger's rows and heads in memory, so that rules can read a backup, and change it before it is restored. */
 export class Image implements Tx {
-  readonly heads = new Map<string, Head>();
+  heads = new Map<string, Head>();
   readonly appended: ChainedRecord[] = [];
   private readonly kinds = new Map<string, Map<string, StoredRow>>();
   private readonly owned = new Map<string, Set<string>>();
@@ -21,12 +21,13 @@ export class Image implements Tx {
     return [...this.kinds.values()].flatMap((rows) => [...rows.values()]);
   }
 
-  entries<Of extends Kind>(kind: Of): { key: string; owner: string; row: Tables[Of] }[] {
-    return [...(this.kinds.get(kind)?.values() ?? [])].map(({ key, owner, body }) => ({
-      key,
-      owner,
-      row: JSON.parse(body),
-    }));
+  *entries<Of extends Kind>(kind: Of): Generator<{ key: string; owner: string; row: Tables[Of] }> {
+    for (const { key, owner, body } of this.kinds.get(kind)?.values() ?? [])
+      yield { key, owner, row: JSON.parse(body) };
+  }
+
+  get isPruned(): boolean {
+    return Boolean(this.kinds.get("anchor")?.size);
   }
 
   get<Of extends Kind>(kind: Of, key: string): Tables[Of] | undefined {
@@ -35,7 +36,7 @@ export class Image implements Tx {
   }
 
   list<Of extends Kind>(kind: Of, owner?: string): Tables[Of][] {
-    if (owner === undefined) return this.entries(kind).map(({ row }) => row);
+    if (owner === undefined) return Array.from(this.entries(kind), ({ row }) => row);
     return [...(this.owned.get(`${kind} ${owner}`) ?? [])].flatMap((key) => {
       const stored = this.kinds.get(kind)?.get(key);
       return stored?.owner === owner ? [JSON.parse(stored.body)] : [];

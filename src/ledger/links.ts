@@ -1,5 +1,6 @@
 import type { ChainedRecord, Head } from "../stores/store.ts";
 import { GATE, linkHash, ORIGIN } from "./chain.ts";
+import { paced } from "./paced.ts";
 
 /** The head of every chain at one moment. Kept elsewhere, it shows a later cut or rewrite of any of them. */
 export interface Checkpoint {
@@ -29,19 +30,23 @@ const MAX_FAULTS = 100;
 
 /** Follows every chain from its anchor, record by record, and holds it against a checkpoint. */
 export class Links {
-  readonly heads: Map<string, Head>;
+  readonly heads = new Map<string, Head>();
   /** The name of each chain's run. */
   readonly names = new Map<string, string>();
   private readonly faults: (Fault & { chain: string })[] = [];
   private readonly saved: Map<string, Head>;
-  private readonly pruned: number;
+  private pruned = 0;
   private records = 0;
 
-  constructor(anchors: Iterable<[string, Head]>, checkpoint: Checkpoint | undefined) {
-    this.heads = new Map(anchors);
+  constructor(checkpoint: Checkpoint | undefined) {
     this.saved = new Map(Object.entries(checkpoint?.heads ?? {}));
-    this.pruned = [...this.heads.values()].reduce((sum, { seq }) => sum + seq, 0);
-    for (const [chain, anchor] of this.heads) this.compare(chain, anchor);
+  }
+
+  /** For before the first record. */
+  anchor(chain: string, anchor: Head): void {
+    this.heads.set(chain, anchor);
+    this.pruned += anchor.seq;
+    this.compare(chain, anchor);
   }
 
   get isSound(): boolean {
@@ -60,13 +65,9 @@ export class Links {
   }
 
   /** For after the last record. Chains must be as long as the checkpoint says, and as `lengths` do. */
-  checkLengths(lengths: [chain: string, length: number][] = []): void {
-    const saved = [...this.saved].map(([chain, { seq }]) => [chain, seq] as const);
-    for (const [chain, length] of [...lengths, ...saved]) {
-      const seq = this.heads.get(chain)?.seq ?? 0;
-      if (seq >= length) continue;
-      this.report(chain, seq + 1, `The chain was cut: it ends at record ${seq}, and had reached ${length}.`);
-    }
+  async checkLengths(lengths = new Map<string, number>()): Promise<void> {
+    for await (const [chain, length] of paced(lengths)) this.checkLength(chain, length);
+    for await (const [chain, { seq }] of paced(this.saved)) this.checkLength(chain, seq);
   }
 
   report(chain: string, seq: number, message: string): void {
@@ -78,6 +79,12 @@ export class Links {
     const nameOf = (chain: string) => names.get(chain) ?? (chain === GATE ? undefined : `(chain ${chain})`);
     const faults = this.faults.map(({ chain, ...fault }) => ({ run: nameOf(chain), ...fault }));
     return { ok: faults.length === 0, records, chains: heads.size, pruned, faults };
+  }
+
+  private checkLength(chain: string, length: number): void {
+    const seq = this.heads.get(chain)?.seq ?? 0;
+    if (seq >= length) return;
+    this.report(chain, seq + 1, `The chain was cut: it ends at record ${seq}, and had reached ${length}.`);
   }
 
   private compare(chain: string, { seq, hash }: Head): void {

@@ -1,5 +1,8 @@
 import fc from "fast-check";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { verify } from "../../src/ledger/audit.ts";
+import { Image } from "../../src/ledger/image.ts";
+import { startRun } from "../../src/ledger/runs.ts";
 import { createGate, DAY, HOUR, MINUTE, openDatabase } from "../support/gate.ts";
 
 const policyWith = (per = "day") => ({
@@ -105,6 +108,28 @@ test("verify finds old records removed behind an anchor that no prune left", asy
     `INSERT INTO rows SELECT 'anchor', chain, '', json_object('seq', seq, 'hash', hash) ${oldest}; DELETE ${oldest}`,
   );
   expect(await faultsOf(operator)).toBe("Old records are gone, and no `prune` removed them.");
+});
+
+test("verify gives way to other work while it goes through the rows of many runs", async () => {
+  const { keeper } = await createGate(policyWith());
+  await keeper.ledger.transact((tx, at) => {
+    for (let count = 0; count < 200; count++) startRun(tx, { name: `run-${count}` }, { budgets: {} }, { at, by: "a" });
+  });
+  // Every step seems to take a millisecond, so the longest stay is counted and not timed.
+  let [time, since, longest] = [0, 0, 0];
+  const clock = vi.spyOn(performance, "now").mockImplementation(() => time);
+  const { get } = Image.prototype;
+  const reads = vi.spyOn(Image.prototype, "get").mockImplementation(function (...key) {
+    longest = Math.max(longest, ++time - since);
+    return get.apply(this, key);
+  });
+  let turn = setImmediate(function note() {
+    [since, turn] = [time, setImmediate(note)];
+  });
+  onTestFinished(() => [clearImmediate(turn), clock.mockRestore(), reads.mockRestore()]);
+  expect(await verify(keeper.ledger)).toMatchObject({ ok: true, chains: 202 });
+  expect(time).toBeGreaterThan(200);
+  expect(longest).toBeLessThan(20);
 });
 
 test("nothing that the gate itself does is a fault", async () => {

@@ -55,7 +55,8 @@ function asHashed(json: string): string {
 /** Checks the whole of what `gatelatch log --json` printed. */
 export async function verifyLog(path: string, checkpoint?: Checkpoint): Promise<FileVerification> {
   const anchors = new Map(Object.entries(checkpoint?.anchors ?? {}));
-  const links = new Links(anchors, checkpoint);
+  const links = new Links(checkpoint);
+  for (const [chain, anchor] of anchors) links.anchor(chain, anchor);
   const seen = new Set<string>();
   let number = 0;
   for await (const lines of linesOf(path)) {
@@ -82,7 +83,7 @@ export async function verifyLog(path: string, checkpoint?: Checkpoint): Promise<
       links.follow({ chain, seq, hash, body: asHashed(`${line.slice(0, -END_LENGTH)}}`) });
     }
   }
-  links.checkLengths();
+  await links.checkLengths();
   return { ...links.result(), ...laterThan(checkpoint, links.heads, () => 0) };
 }
 

@@ -1,5 +1,6 @@
 import { GATE } from "../chain.ts";
 import type { Image } from "../image.ts";
+import { paced } from "../paced.ts";
 import type { ActContent } from "../record.ts";
 import { iso } from "../record.ts";
 import type { Mismatch, Noted, RowCheck } from "./check.ts";
@@ -23,12 +24,14 @@ const holds = (record: Noted, fields: Partial<ActContent>) =>
 export class Authorities implements RowCheck {
   private readonly image: Image;
   private readonly claims = new Map<string, Claim[]>();
-  /** Records from before this time may have been pruned. */
-  private horizon = Number.NEGATIVE_INFINITY;
 
   constructor(image: Image) {
     this.image = image;
-    for (const { key, owner, row } of image.entries("request")) {
+  }
+
+  async gather(): Promise<void> {
+    const { image } = this;
+    for await (const { key, owner, row } of paced(image.entries("request"))) {
       const { id, run, state, answer, tool, server, fingerprint } = row;
       if (state !== "approved") continue;
       const given = { kind: "approve", by: answer?.by ?? "", tool, server, fingerprint, grant: undefined } as const;
@@ -40,7 +43,7 @@ export class Authorities implements RowCheck {
         isGivenBy: (record) => holds(record, given),
       });
     }
-    for (const { key, owner, row } of image.entries("grant")) {
+    for await (const { key, owner, row } of paced(image.entries("grant"))) {
       const { id, run, at, by, tool, server, expiresAt } = row;
       this.claim(`grant ${id}`, {
         what: `grant \`${id}\``,
@@ -50,7 +53,7 @@ export class Authorities implements RowCheck {
         isGivenBy: (record) => holds(record, { kind: "approve", by, tool, server, until: iso(expiresAt) }),
       });
     }
-    for (const { key, owner, row } of image.entries("continuation")) {
+    for await (const { key, owner, row } of paced(image.entries("continuation"))) {
       const { id, run, seq, used } = row;
       if (used) continue;
       this.claim(`leg ${run}/${seq}`, {
@@ -61,7 +64,7 @@ export class Authorities implements RowCheck {
         isGivenBy: (record) => record.seq === seq,
       });
     }
-    for (const { key, row } of image.entries("credential")) {
+    for await (const { key, row } of paced(image.entries("credential"))) {
       const { id, role, run, issued, expiresAt, revoked } = row;
       if (revoked) continue;
       this.claim(`credential ${id}`, {
@@ -75,22 +78,19 @@ export class Authorities implements RowCheck {
   }
 
   note(record: Noted): void {
-    if (record.kind === "prune") this.horizon = Math.max(this.horizon, Date.parse(record.until ?? ""));
     for (const subject of subjectsOf(record)) {
       for (const claim of this.claims.get(subject) ?? []) if (claim.chain === record.chain) claim.last = record;
     }
   }
 
-  *mismatches(): Generator<Mismatch> {
-    // The record of the latest prune is never pruned.
-    if (this.horizon === Number.NEGATIVE_INFINITY && this.image.list("anchor").length > 0) {
-      yield { chain: GATE, message: "Old records are gone, and no `prune` removed them." };
-    }
-    for (const { what, chain, at, isInPlace, isGivenBy, last } of [...this.claims.values()].flat()) {
-      const mayBePruned = at < this.horizon && this.image.get("anchor", chain) !== undefined;
-      if (isInPlace && (last ? isGivenBy(last) : mayBePruned)) continue;
-      const problem = last ? "This record does not bear out" : "No record gives";
-      yield { chain, seq: last?.seq, message: `${problem} the stored ${what}: it was edited.` };
+  async *mismatches(horizon: number): AsyncGenerator<Mismatch> {
+    for await (const claims of paced(this.claims.values())) {
+      for (const { what, chain, at, isInPlace, isGivenBy, last } of claims) {
+        const mayBePruned = at < horizon && this.image.get("anchor", chain) !== undefined;
+        if (isInPlace && (last ? isGivenBy(last) : mayBePruned)) continue;
+        const problem = last ? "This record does not bear out" : "No record gives";
+        yield { chain, seq: last?.seq, message: `${problem} the stored ${what}: it was edited.` };
+      }
     }
   }
 

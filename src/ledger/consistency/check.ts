@@ -12,6 +12,9 @@ export interface Mismatch {
 
 /** Holds some kinds of row against the records of the same snapshot. It never faults what the gate itself wrote. */
 export interface RowCheck {
+  /** Reads the rows, before any record. */
+  gather(): Promise<void>;
   note(record: Noted): void;
-  mismatches(): Iterable<Mismatch>;
+  /** Records from before `horizon` may have been pruned. */
+  mismatches(horizon: number): AsyncIterable<Mismatch>;
 }

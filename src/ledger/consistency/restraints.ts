@@ -1,4 +1,5 @@
 import type { Image } from "../image.ts";
+import { paced } from "../paced.ts";
 import type { ActContent } from "../record.ts";
 import type { GateRow, Run } from "../tables.ts";
 import type { Mismatch, Noted, RowCheck } from "./check.ts";
@@ -7,16 +8,23 @@ const IMPOSING = new Set(["start", "end", "kill", "pause"]);
 
 /** Finds a run's row, or the gate's, that gives back what the records took away. */
 export class Restraints implements RowCheck {
-  private readonly rows: Map<string, Run | GateRow>;
-  private readonly named: Set<string>;
+  private readonly image: Image;
+  private readonly rows = new Map<string, Run | GateRow>();
+  /** The id of the newest run of each name. */
+  private readonly newest = new Map<string, string>();
   /** For each chain, the restraints that are in force, with the records that imposed them. */
   private readonly imposed = new Map<string, Map<string, ActContent & Noted>>();
 
   constructor(image: Image) {
-    const runs = image.list("run");
-    this.rows = new Map([...image.entries("gate"), ...image.entries("run")].map(({ key, row }) => [key, row]));
-    const newest = new Map(runs.map(({ name, id }) => [name, id]));
-    this.named = new Set([...newest].flatMap(([name, id]) => (image.get("name", name) === id ? name : [])));
+    this.image = image;
+  }
+
+  async gather(): Promise<void> {
+    for (const { key, row } of this.image.entries("gate")) this.rows.set(key, row);
+    for await (const { key, row } of paced(this.image.entries("run"))) {
+      this.rows.set(key, row);
+      this.newest.set(row.name, row.id);
+    }
   }
 
   note(act: Noted): void {
@@ -33,13 +41,13 @@ export class Restraints implements RowCheck {
     else if (act.kind === "move" || act.kind === "restore") imposed.delete("move");
   }
 
-  *mismatches(): Generator<Mismatch> {
-    for (const [chain, row] of this.rows) {
+  async *mismatches(): AsyncGenerator<Mismatch> {
+    for await (const [chain, row] of paced(this.rows)) {
       for (const act of this.imposed.get(chain)?.values() ?? []) {
         if (this.honours(row, act)) continue;
         yield { chain, seq: act.seq, message: `The stored state no longer holds this \`${act.kind}\`: it was edited.` };
       }
-      if ("name" in row && !this.named.has(row.name)) {
+      if ("name" in row && this.image.get("name", row.name) !== this.newest.get(row.name)) {
         yield { chain, message: "The run's name no longer leads to its newest run: it was edited." };
       }
     }

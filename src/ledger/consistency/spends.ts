@@ -4,6 +4,7 @@ import { addDecimals, compareDecimals, subtractDecimals } from "../../base/decim
 import { WINDOWS } from "../budgets.ts";
 import { GATE } from "../chain.ts";
 import type { Image } from "../image.ts";
+import { paced } from "../paced.ts";
 import type { Spending } from "../tables.ts";
 import type { Mismatch, Noted, RowCheck } from "./check.ts";
 
@@ -64,18 +65,21 @@ class Total {
 
 /** Finds a budget's total that has lost recorded spends, or holds some that were never made. */
 export class Spends implements RowCheck {
-  private readonly totals: Map<string, Total>;
-  private readonly parents: Map<string, string | undefined>;
-  private readonly isPruned: boolean;
+  private readonly image: Image;
+  private readonly totals = new Map<string, Total>();
+  private readonly parents = new Map<string, string | undefined>();
   /** Spends that any of several totals may have taken. */
   private readonly pools = new Map<string, { totals: Total[]; due: string }>();
   /** For each budget, its last spend that no total can have taken. */
   private readonly lost = new Map<string, Noted>();
 
   constructor(image: Image) {
-    this.totals = new Map(image.entries("spending").map(({ key, row }) => [key, new Total(key, row)]));
-    this.parents = new Map(image.list("run").map(({ id, parent }) => [id, parent]));
-    this.isPruned = image.list("anchor").length > 0;
+    this.image = image;
+  }
+
+  async gather(): Promise<void> {
+    for await (const { key, row } of paced(this.image.entries("spending"))) this.totals.set(key, new Total(key, row));
+    for await (const { row } of paced(this.image.entries("run"))) this.parents.set(row.id, row.parent);
   }
 
   note(record: Noted): void {
@@ -94,17 +98,17 @@ export class Spends implements RowCheck {
     }
   }
 
-  *mismatches(): Generator<Mismatch> {
+  async *mismatches(): AsyncGenerator<Mismatch> {
     const edited = (budget: string, how: string) => `The stored total of budget \`${budget}\` ${how}: it was edited.`;
     const short = ({ chain, budget }: Total) => ({ chain, message: edited(budget, "is less than the records spent") });
     for (const [budget, { chain, seq }] of this.lost) yield { chain, seq, message: edited(budget, "lacks this spend") };
-    for (const total of this.totals.values()) {
+    for await (const total of paced(this.totals.values())) {
       if (total.spare() === undefined) yield short(total);
-      else if (!this.isPruned && !total.isShared && compareDecimals(total.held, total.taken) > 0) {
+      else if (!this.image.isPruned && !total.isShared && compareDecimals(total.held, total.taken) > 0) {
         yield { chain: total.chain, message: edited(total.budget, "is more than the records spent") };
       }
     }
-    for (const { totals, due } of this.pools.values()) {
+    for await (const { totals, due } of paced(this.pools.values())) {
       if (compareDecimals(sum(totals.map((total) => total.spare() ?? due)), due) < 0) yield short(totals[0] as Total);
     }
   }

@@ -1,3 +1,4 @@
+import { LoadedRecord } from "../loaded-record.ts";
 import type { RecordQuery, StoredRecord } from "../store.ts";
 import { type Database, LONG_PATIENCE } from "./database.ts";
 
@@ -7,8 +8,8 @@ const STRETCH = 200_000;
 export const RECORDS = "SELECT position::float8, chain, seq::float8, body, hash FROM gatelatch.records";
 export type RecordRow = [position: number, chain: string, seq: number, body: string, hash: string];
 
-export function recordOf([position, chain, seq, body, hash]: RecordRow): StoredRecord {
-  return { position, chain, seq, body, hash };
+export function recordOf(row: RecordRow): StoredRecord {
+  return new LoadedRecord(...row);
 }
 
 /**

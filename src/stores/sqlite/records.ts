@@ -1,3 +1,4 @@
+import { LoadedRecord } from "../loaded-record.ts";
 import type { StoredRecord } from "../store.ts";
 import { text } from "./connection.ts";
 
@@ -8,5 +9,5 @@ export const RECORDS = `SELECT position, seq + 0, ${text("chain || char(10) || h
 
 export function recordOf([position, seq, texts]: RecordRow): StoredRecord {
   const [chain = "", hash = ""] = texts.split("\n", 2);
-  return { position, chain, seq, hash, body: texts.slice(chain.length + hash.length + 2) };
+  return new LoadedRecord(position, chain, seq, texts.slice(chain.length + hash.length + 2), hash);
 }
