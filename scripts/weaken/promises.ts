@@ -174,7 +174,7 @@ export const PROMISES: Record<string, Weakening[]> = {
     {
       name: "SQLite commits from a stale cache",
       file: "stores/sqlite/store.ts",
-      edit: ["WHERE number = ?)", "WHERE number >= ?)"],
+      edit: ["WHERE number = ?2)", "WHERE number >= ?2)"],
       tests: inProcess("stores/sqlite", "ledger/runs"),
     },
     {

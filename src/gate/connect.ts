@@ -114,5 +114,5 @@ async function release(keeper: Gatekeeper): Promise<void> {
 
 /** `process.exit` and an uncaught error wait for no timer. Only SQLite commits before `flush` first yields. */
 function flushOutcomes(): void {
-  for (const keeper of users.keys()) void keeper.outcomes.flush();
+  for (const keeper of users.keys()) void keeper.outcomes.flush("transact");
 }

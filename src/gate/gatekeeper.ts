@@ -37,13 +37,7 @@ export interface Decided {
   took: number;
 }
 
-interface Waiting {
-  entry: Entry;
-  resolve(settlement: Settlement | undefined): void;
-  reject(error: unknown): void;
-}
-
-/** What all the runs in one process share: the ledger, loaded policies, DNS answers and the queue of commits. */
+/** What all the runs in one process share: the ledger, loaded policies and DNS answers. */
 export class Gatekeeper {
   readonly home: string;
   readonly ledger: Ledger;
@@ -52,7 +46,6 @@ export class Gatekeeper {
   readonly outcomes: Outcomes;
   private readonly policies = new Map<string, LivePolicy>();
   private readonly listeners: ((decided: Decided) => void)[] = [];
-  private queue: Waiting[] = [];
   private notifier: Promise<Notifier | undefined> | undefined;
 
   private constructor(home: string, ledger: Ledger, resolver: Resolver) {
@@ -80,9 +73,7 @@ export class Gatekeeper {
 
   /** Calls that are ready in the same turn share one commit. */
   settle(entry: Entry): Promise<Settlement | undefined> {
-    const settling = new Promise<Settlement | undefined>((resolve, reject) => {
-      if (this.queue.push({ entry, resolve, reject }) === 1) void Promise.resolve().then(this.commit);
-    });
+    const settling = this.ledger.transactRoutine((tx, now) => settle(tx, entry, now));
     if (this.listeners.length > 0) this.tellListeners(entry, settling);
     return settling;
   }
@@ -124,11 +115,4 @@ export class Gatekeeper {
       (error) => tell(failure(error)),
     );
   }
-
-  private readonly commit = (): void => {
-    const batch = this.queue;
-    this.queue = [];
-    const settlements = this.ledger.transactEach(batch, (tx, { entry }, now) => settle(tx, entry, now));
-    batch.forEach(({ resolve, reject }, index) => void settlements[index]?.then(resolve, reject));
-  };
 }

@@ -125,7 +125,9 @@ export class JudgedCall implements Entry {
   }
 
   get handling(): Handling {
-    return this.inspections.map(({ tool }) => tool.handling).reduce(stricterHandling);
+    let { handling } = (this.inspections[0] as Inspection).tool;
+    for (const { tool } of this.inspections) handling = stricterHandling(handling, tool.handling);
+    return handling;
   }
 
   /** Looks up nothing if the run's state or another policy refuses the call anyway. */

@@ -27,14 +27,15 @@ export class Outcomes {
     this.timer ??= setTimeout(() => void this.flush(), DELAY);
   }
 
-  async flush(): Promise<void> {
+  /** A process that is exiting has no later turn in which to share a commit. */
+  async flush(commit: "transactRoutine" | "transact" = "transactRoutine"): Promise<void> {
     clearTimeout(this.timer);
     this.timer = undefined;
     const { waiting } = this;
     if (waiting.size === 0) return;
     this.waiting = new Map();
-    const recording = this.ledger.transactEach([...waiting], (tx, [run, outcomes], now) =>
-      record(tx, runById(tx, run), now, { kind: "outcome", outcomes }),
+    const recording = [...waiting].map(([run, outcomes]) =>
+      this.ledger[commit]((tx, now) => record(tx, runById(tx, run), now, { kind: "outcome", outcomes })),
     );
     // The calls have run. If this fails their admissions stand with no known outcome, and the next call reports it.
     await Promise.allSettled(recording);

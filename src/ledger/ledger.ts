@@ -1,5 +1,6 @@
 import { openStore } from "../stores/open.ts";
 import type { RecordQuery, Store, StoredRecord } from "../stores/store.ts";
+import { batched, type Transact } from "./batch.ts";
 import { DamageError, enact, GATE, gateRow, newId } from "./chain.ts";
 import type { Tables, Tx, View } from "./tables.ts";
 import { nextTurn } from "./timers.ts";
@@ -13,12 +14,18 @@ const PAGE = 5000;
 export class Ledger {
   readonly store: Store<Tables>;
   readonly clock: () => number;
+  /** For the work that comes with every call. Rules that come together share a commit, and may fail together. */
+  readonly transactRoutine: Transact;
   /** The id of the ledger that was opened. Another one in its place knows nothing of this one's kills. */
   #id: string | undefined;
 
   private constructor(store: Store<Tables>, clock: () => number) {
     this.store = store;
     this.clock = clock;
+    const routine = store.transactRoutine?.bind(store);
+    this.transactRoutine = routine
+      ? (rule) => routine((tx) => this.apply(rule, tx))
+      : batched((rule) => this.transact(rule));
   }
 
   /** Makes a ledger where there is none, unless `seen` gives the id of one that must be there. */
@@ -48,14 +55,6 @@ export class Ledger {
   /** The clock is read inside the transaction, so that time spent waiting for the lock counts. */
   transact<Result>(rule: (tx: Tx, now: number) => Result): Promise<Result> {
     return this.store.transact((tx) => this.apply(rule, tx));
-  }
-
-  /** For the work that comes with every call: the items share a commit, but none need wait for another's run. */
-  transactEach<Item, Result>(items: Item[], rule: (tx: Tx, item: Item, now: number) => Result): Promise<Result>[] {
-    const routine = this.store.transactRoutine?.bind(this.store);
-    if (routine) return items.map((item) => routine((tx) => this.apply((_, now) => rule(tx, item, now), tx)));
-    const all = this.transact((tx, now) => items.map((item) => rule(tx, item, now)));
-    return items.map((_, index) => all.then((results) => results[index] as Result));
   }
 
   read<Result>(rule: (view: View, now: number) => Result): Promise<Result> {

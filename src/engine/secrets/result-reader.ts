@@ -123,6 +123,6 @@ export class ResultReader {
 
 function isKeyEnd(text: string, quote: number): boolean {
   let next = quote + 1;
-  while (text.charCodeAt(next) <= 0x20) next++;
-  return text.charCodeAt(next) === COLON;
+  while (next < text.length && text.charCodeAt(next) <= 0x20) next++;
+  return next < text.length && text.charCodeAt(next) === COLON;
 }

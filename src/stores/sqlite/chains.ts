@@ -66,7 +66,7 @@ export class Chains {
   }
 
   /** Brings the cached heads up to date with what other processes have appended. */
-  private catchUp(): void {
+  catchUp(): void {
     if (this.caughtUp) return;
     const { cache, connection } = this;
     const sql = `SELECT coalesce((SELECT position + 0 FROM places_through), 0),

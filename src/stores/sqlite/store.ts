@@ -6,19 +6,19 @@ import { LedgerFile } from "./file.ts";
 import { SqlTransaction } from "./transaction.ts";
 
 const MAX_ROWS_IN_STATEMENT = 128;
-/** Past this many records that are not indexed, a commit takes the lock and indexes them. */
+/** Past this many records that are not indexed, the next commit indexes them first. */
 const MAX_TAIL = 1024;
-const appendStatements: string[] = [];
+const appendStatements = new Map<number, string>();
 
 /**
  * Inserts `count` records, and fails whole if the cache that they were made from is stale: another revision makes
  * the first chain NULL, and another process's record has taken the first position.
  */
 function appendStatement(count: number): string {
-  appendStatements[count] ??=
-    "INSERT INTO records VALUES (?, (SELECT ? FROM revision WHERE number = ?), ?, ?, ?)" +
-    ", (NULL, ?, ?, ?, ?)".repeat(count - 1);
-  return appendStatements[count];
+  const first = "INSERT INTO records VALUES (?1, (SELECT ?3 FROM revision WHERE number = ?2), ?, ?, ?)";
+  const statement = appendStatements.get(count) ?? first + ", (NULL, ?, ?, ?, ?)".repeat(count - 1);
+  appendStatements.set(count, statement);
+  return statement;
 }
 
 /** One SQLite file, shared by any number of processes. No lock is ever held across an `await`. */
@@ -34,6 +34,8 @@ export class SqliteStore<Tables> implements Store<Tables> {
 
   async transact<Result>(rule: (transaction: Transaction<Tables>) => Result): Promise<Result> {
     this.assertUsable();
+    if (this.cache.position - this.cache.indexed > MAX_TAIL)
+      this.inSql("BEGIN IMMEDIATE", ({ chains }) => chains.catchUp());
     // The usual admission only adds a record, and so takes one statement.
     const cached = new CachedTransaction<Tables>(this.cache);
     const attempt = cached.attempt(rule);
@@ -86,12 +88,8 @@ export class SqliteStore<Tables> implements Store<Tables> {
 
   private appendIfCurrent(records: ChainedRecord[]): boolean {
     if (records.length === 0 || records.length > MAX_ROWS_IN_STATEMENT) return false;
-    if (this.cache.position - this.cache.indexed > MAX_TAIL) return false;
-    const values: Value[] = [];
-    for (const { chain, seq, body, hash } of records) {
-      if (values.length === 0) values.push(this.cache.position + 1, chain, this.cache.revision, seq, body, hash);
-      else values.push(chain, seq, body, hash);
-    }
+    const values: Value[] = [this.cache.position + 1, this.cache.revision];
+    for (const { chain, seq, body, hash } of records) values.push(chain, seq, body, hash);
     try {
       this.file.connection.run(appendStatement(records.length), values);
       this.cache.position += records.length;
@@ -105,7 +103,7 @@ export class SqliteStore<Tables> implements Store<Tables> {
 
   private inSql<Result>(
     begin: "BEGIN" | "BEGIN IMMEDIATE",
-    rule: (transaction: Transaction<Tables>) => Result,
+    rule: (transaction: SqlTransaction<Tables>) => Result,
   ): Result {
     const { connection } = this.file;
     const transaction = new SqlTransaction<Tables>(connection, this.cache);
