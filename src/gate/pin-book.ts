@@ -2,7 +2,7 @@ import { parseWrittenJson } from "../base/json/parse.ts";
 import type { Json, JsonObject } from "../base/json/value.ts";
 import { sha256 } from "../ledger/chain.ts";
 import type { Ledger } from "../ledger/ledger.ts";
-import { definitionKey, standingOf } from "../ledger/pins.ts";
+import { definitionKey, pinId, standingOf } from "../ledger/pins.ts";
 import { type ListedTool, type Page, type Sighted, sight } from "../ledger/sightings.ts";
 import { runById } from "../ledger/standing.ts";
 import type { PolicyOrigin } from "../ledger/tables.ts";
@@ -117,8 +117,6 @@ export class PinBook {
     return { pin: pinId(server, name), tool: maskAndAbridge(name), digest, stored };
   }
 }
-
-const pinId = (server: string, tool: string) => `${server}/${sha256(tool).slice(0, 32)}`;
 
 const readDefinition = (text: string) => parseWrittenJson(text) as JsonObject;
 

@@ -1,6 +1,7 @@
 import { GatelatchError } from "../base/errors.ts";
 import { enact } from "./chain.ts";
 import { countSetback } from "./halt.ts";
+import { iso } from "./record.ts";
 import { isGrantable, isOpen, moveRequest } from "./requests.ts";
 import { isDead, lineageOf, obstacleOf, runById } from "./standing.ts";
 import { steadyAt } from "./steady.ts";
@@ -27,7 +28,7 @@ function requestIn(tx: Tx, id: string, states: Request["state"][], now: number):
 
 function recordAnswer(tx: Tx, kind: "approve" | "reject" | "revoke", request: Request, act: Act, grant?: Grant): void {
   const { id, tool, server, fingerprint } = request;
-  const until = grant && new Date(grant.expiresAt).toISOString();
+  const lasting = kind === "reject" ? request : grant;
   const content = {
     kind,
     by: act.by,
@@ -37,7 +38,9 @@ function recordAnswer(tx: Tx, kind: "approve" | "reject" | "revoke", request: Re
     server,
     fingerprint,
     grant: grant?.id,
-    until,
+    until: lasting && iso(lasting.expiresAt),
+    scopes: grant?.scopes,
+    upstream: grant?.upstream,
   };
   enact(tx, runById(tx, request.run), act.at, content);
 }
@@ -86,8 +89,9 @@ export function reject(tx: Tx, id: string, act: Act): Request {
   const request = requestIn(tx, id, ["pending", "approved"], act.at);
   // The same call is refused without asking for as long again as the request was open to an answer.
   const expiresAt = act.at + (request.expiresAt - request.createdAt);
-  moveRequest(tx, { ...request, expiresAt, steady: steadyAt(act.at) }, "rejected", act);
-  recordAnswer(tx, "reject", request, act);
+  const rejected = { ...request, expiresAt, steady: steadyAt(act.at) };
+  moveRequest(tx, rejected, "rejected", act);
+  recordAnswer(tx, "reject", rejected, act);
   const flight = { from: request.createdAt, until: Math.min(act.at, request.heldUntil) };
   if (request.halts) countSetback(tx, request, request.tool, flight, act.at);
   return request;

@@ -6,6 +6,7 @@ import { Image } from "./image.ts";
 import type { Ledger } from "./ledger.ts";
 import { type Checkpoint, type Fault, Links, type Verification } from "./links.ts";
 import { paced } from "./paced.ts";
+import { iso } from "./record.ts";
 import { forgetRequests } from "./requests.ts";
 import type { View } from "./tables.ts";
 import { nextTurn } from "./timers.ts";
@@ -143,8 +144,9 @@ export async function prune(ledger: Ledger, before: number, by: string): Promise
     const old = firstKept < 0 ? page : page.slice(0, firstKept);
     const last = old.at(-1);
     if (!last) break;
+    const newest = iso(Math.max(...old.map(reachOf)));
     await ledger.transact((tx, now) => {
-      enact(tx, gateRow(tx), now, { kind: "prune", by, removed: old.length, until: new Date(before).toISOString() });
+      enact(tx, gateRow(tx), now, { kind: "prune", by, removed: old.length, until: iso(before), newest });
       for (const [chain, { seq, hash }] of new Map(old.map((stored) => [stored.chain, stored]))) {
         if (seq > (tx.get("anchor", chain)?.seq ?? 0)) tx.put("anchor", chain, { seq, hash });
         forgetRequests(tx, chain, now);
@@ -155,4 +157,10 @@ export async function prune(ledger: Ledger, before: number, by: string): Promise
     if (firstKept >= 0) break;
   }
   return removed;
+}
+
+/** If the clock was put back, a prune's own record is dated before what it removed. */
+function reachOf({ body }: StoredRecord): number {
+  const { at, kind, until, newest = until } = JSON.parse(body);
+  return Math.max(Date.parse(at), Date.parse(kind === "prune" ? newest : at));
 }

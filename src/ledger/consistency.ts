@@ -3,6 +3,9 @@ import type { StoredRecord } from "../stores/store.ts";
 import { GATE } from "./chain.ts";
 import { Authorities } from "./consistency/authorities.ts";
 import type { Mismatch, Noted, RowCheck } from "./consistency/check.ts";
+import { Definitions } from "./consistency/definitions.ts";
+import { Expiries } from "./consistency/expiries.ts";
+import { Pins } from "./consistency/pins.ts";
 import { Restraints } from "./consistency/restraints.ts";
 import { Spends } from "./consistency/spends.ts";
 import type { Image } from "./image.ts";
@@ -23,7 +26,14 @@ export class Consistency {
 
   constructor(image: Image) {
     this.image = image;
-    this.checks = [new Restraints(image), new Authorities(image), new Spends(image)];
+    this.checks = [
+      new Restraints(image),
+      new Authorities(image),
+      new Expiries(image),
+      new Spends(image),
+      new Pins(image),
+      new Definitions(image),
+    ];
   }
 
   async gather(): Promise<void> {
@@ -40,7 +50,10 @@ export class Consistency {
     if (this.isMisshapen || kind === "outcome" || (kind === "decision" && !USES_AUTHORITY.test(body))) return;
     try {
       const record = parseWrittenJson(body) as unknown as Noted;
-      if (record.kind === "prune") this.horizon = Math.max(this.horizon, Date.parse(record.until ?? ""));
+      if (record.kind === "prune") {
+        const { until = "", newest } = record;
+        this.horizon = Math.max(this.horizon, Date.parse(until), newest ? Date.parse(newest) + 1 : 0);
+      }
       for (const check of this.checks) check.note(record);
     } catch {
       this.isMisshapen = true;

@@ -1,4 +1,5 @@
 import type { PinState } from "../base/pins.ts";
+import { sha256 } from "./chain.ts";
 import type { Pin, Tx, View } from "./tables.ts";
 
 /** In place of a digest, for a caller that has told its tools and does not say which version it saw. */
@@ -24,6 +25,8 @@ export interface PinClaim extends Listing {
   standing: Standing;
 }
 
+export const pinId = (server: string, tool: string) => `${server}/${sha256(tool).slice(0, 32)}`;
+
 export const definitionKey = (pin: string, digest: string) => `${pin}/${digest}`;
 
 export const isSameStanding = (a: Standing, b: Standing) => a.state === b.state && a.digest === b.digest;
@@ -44,7 +47,7 @@ export function standingOf(view: View, { server, pin: id, listed }: Listing): St
     : { state: "changed" };
 }
 
-const digestsOf = (pin: Pin | undefined) =>
+export const digestsOf = (pin: Pin | undefined) =>
   pin ? [pin.pinned, ...pin.offered, ...pin.former].map(({ digest }) => digest) : [];
 
 /** Stores a pin, or with none removes it, and drops the definitions that it no longer refers to. */

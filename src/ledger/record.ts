@@ -22,6 +22,8 @@ export interface DecisionContent {
   /** What enforcement would have said, in observe mode. */
   observed?: Verdict | undefined;
   request?: string | undefined;
+  /** On the `ask` that opened its request: when that expires. */
+  until?: string | undefined;
   grant?: string | undefined;
   approvedBy?: string | undefined;
   /** The decision whose call this one finishes. */
@@ -75,7 +77,12 @@ export interface ActContent {
   fingerprint?: string;
   grant?: string | undefined;
   until?: string | undefined;
+  /** What a grant covers, and a digest that tells apart servers which have no name. */
+  scopes?: string[] | undefined;
+  upstream?: string | undefined;
   removed?: number;
+  /** The latest time of any record that a prune removed, or that the prunes which it removed had. */
+  newest?: string;
   credential?: string;
   role?: Role;
   label?: string | undefined;
@@ -88,6 +95,10 @@ export interface ActContent {
   pins?: string;
   /** For each tool, the digest of its definition. */
   tools?: Record<string, string>;
+  /** For each definition's digest, that of the text which is kept of it. */
+  texts?: Record<string, string>;
+  /** These tools ended a whole list. */
+  complete?: true | undefined;
 }
 
 /** Calls that finished close together share a record. Each is named by the `seq` of its decision. */
@@ -100,5 +111,7 @@ export type RecordContent = DecisionContent | ActContent | OutcomeContent;
 
 export type LedgerRecord = RecordContent & { at: string; run?: string; chain: string; seq: number; hash: string };
 
-/** Epoch milliseconds, as records and reports spell them. */
-export const iso = (at: number): string => new Date(at).toISOString();
+const LAST_DATE = 8.64e15;
+
+/** Epoch milliseconds, as records and reports spell them. A policy's durations can reach past the last date there is. */
+export const iso = (at: number): string => new Date(Math.min(at, LAST_DATE)).toISOString();

@@ -5,7 +5,7 @@ import { reviewContext } from "./context.ts";
 import { type Credit, findContinuation, useContinuation } from "./continuations.ts";
 import { findPassage, usePassage } from "./echoes.ts";
 import type { Entry } from "./entry.ts";
-import type { DecisionContent } from "./record.ts";
+import { type DecisionContent, iso } from "./record.ts";
 import {
   answersAll,
   askKey,
@@ -19,7 +19,7 @@ import {
 import { steadyAt } from "./steady.ts";
 import type { Request, Tx } from "./tables.ts";
 
-type Basis = Pick<DecisionContent, "request" | "grant" | "approvedBy" | "continues" | "spent">;
+type Basis = Pick<DecisionContent, "request" | "until" | "grant" | "approvedBy" | "continues" | "spent">;
 
 /** What a call's findings come to once approvals and budgets have had their say. */
 interface Resolution {
@@ -127,5 +127,5 @@ function consult(tx: Tx, entry: Entry, asked: Finding[], earlier: EarlierCall[] 
   const intent = entry.shown.context === undefined ? undefined : entry.intent();
   const draft = { ...asking, fingerprint, intent, earlier, halts, credential, createdAt: now, heldUntil, expiresAt };
   const opened = createRequest(tx, draft, entry.wholeCall());
-  return { findings: asked, basis: { request: opened.id }, opened };
+  return { findings: asked, basis: { request: opened.id, until: iso(expiresAt) }, opened };
 }

@@ -1,6 +1,6 @@
 import { GatelatchError } from "../base/errors.ts";
 import type { PinState } from "../base/pins.ts";
-import { record } from "./chain.ts";
+import { record, sha256 } from "./chain.ts";
 import { definitionKey, removeServer, savePin } from "./pins.ts";
 import type { Pin, PinnedServer, Run, Tx, Version } from "./tables.ts";
 
@@ -44,8 +44,11 @@ export function sight(tx: Tx, run: Run, page: Page, now: number): Sighted[] {
   const survey = new Survey(tx, page, meetServer(tx, run, page, now), now);
   const sighted = page.tools.map((tool) => survey.look(tool));
   const { id, server } = page.server;
-  for (const [kind, tools] of survey.news) {
-    record(tx, run, now, { kind, by: "server", pins: id, server, tools: Object.fromEntries(tools) });
+  for (const [kind, news] of survey.news) {
+    const tools = Object.fromEntries(news.map(({ tool, digest }) => [tool, digest]));
+    const texts = Object.fromEntries(news.map(({ digest, text }) => [digest, sha256(text)]));
+    const complete = (kind === "pin" && page.complete) || undefined;
+    record(tx, run, now, { kind, by: "server", pins: id, server, tools, texts, complete });
     tx.sync();
   }
   return sighted;
@@ -82,7 +85,7 @@ function makeRoom(tx: Tx, run: Run, { realm, isVisitor }: Page["server"], now: n
 }
 
 class Survey {
-  readonly news = new Map<"pin" | "late" | "change", [tool: string, digest: string][]>();
+  readonly news = new Map<"pin" | "late" | "change", { tool: string; digest: string; text: string }[]>();
   private readonly tx: Tx;
   private readonly page: Page;
   private readonly wasComplete: boolean;
@@ -148,7 +151,7 @@ class Survey {
     this.tx.put("definition", definitionKey(pin, digest), text);
     const news = this.news.get(kind) ?? [];
     this.news.set(kind, news);
-    news.push([tool, digest]);
+    news.push({ tool, digest, text });
     return { digest, upstream: this.page.upstream, seenAt: this.now, size: text.length, cut };
   }
 

@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { verify } from "../../src/ledger/audit.ts";
+import { linkHash } from "../../src/ledger/chain.ts";
 import { Image } from "../../src/ledger/image.ts";
 import { startRun } from "../../src/ledger/runs.ts";
 import { createGate, DAY, HOUR, MINUTE, openDatabase } from "../support/gate.ts";
@@ -18,6 +19,9 @@ const policyWith = (per = "day") => ({
 
 const faultsOf = async (operator) => (await operator.verify()).faults.map(({ message }) => message).join("\n");
 
+const tool = (name, version = 1) => ({ name, description: `Version ${version}.`, inputSchema: { type: "object" } });
+const pinOf = (name) => `kind = 'pin' AND body ->> 'tool' = '${name}'`;
+
 async function history(pruned) {
   const world = await createGate(policyWith());
   const { decide, send, operator, pass, gate } = world;
@@ -25,6 +29,7 @@ async function history(pruned) {
   await send("pay", { amount: 1 });
   await operator.approve(await ask("old"));
   await operator.issueCredential({ role: "operator", label: "old" });
+  await gate.sight("old", [tool("old")], true);
   pass(HOUR);
   if (pruned) await operator.prune(world.now());
   const ids = {};
@@ -40,6 +45,12 @@ async function history(pruned) {
   await gate.admit({ tool: "pay", args: { amount: 20.5 } }, { continuation: "state" });
   pass(HOUR);
   await send("pay", { amount: 300 });
+  await gate.sight("post", [tool("send"), tool("read"), tool("list"), tool("gone")], true);
+  await gate.sight("post", [tool("send", 2), tool("read", 2), tool("late")], true);
+  const change = (await operator.pinChanges()).find(({ tool }) => tool === "send");
+  await operator.acceptPin({ server: change.id, tool: "send", digest: change.digest });
+  openDatabase(world.site.state).exec(`CREATE TABLE gone AS SELECT * FROM rows WHERE ${pinOf("gone")}`);
+  await operator.forgetPins(change.id, "gone");
   return world;
 }
 
@@ -65,6 +76,32 @@ describe.each([false, true])("verify (pruned: %s) finds", (pruned) => {
       `INSERT INTO rows SELECT kind, key || '2', owner, body FROM rows WHERE kind = 'request' AND ${inState("approved")}`,
       /stored approval/,
     ],
+    ...["pending", "approved", "rejected"].map((state) => [
+      `another expiry for a ${state} request`,
+      set("request", "$.expiresAt", "body ->> 'expiresAt' + 1", inState(state)),
+      /stored expiry of request/,
+    ]),
+    ["a grant made wider", set("grant", "$.scopes[#]", "'folder:/'"), /stored grant/],
+    ["a grant for another unnamed server", set("grant", "$.upstream", "'0'"), /stored grant/],
+    ["a pin turned to another definition", set("pin", "$.pinned.digest", "'0'", pinOf("list")), /pin of `list`/],
+    ["a change accepted", set("pin", "$.pinned", "body -> '$.offered[0]'", pinOf("read")), /pin of `read`/],
+    [
+      "a change passed off as a former pin",
+      set("pin", "$.former", "body -> 'offered'", pinOf("read")),
+      /pin of `read`/,
+    ],
+    ["a late tool accepted", set("pin", "$.late", "json('null')", pinOf("late")), /pin of `late`/],
+    ["a pin removed", `DELETE FROM rows WHERE ${pinOf("send")}`, /no longer holds this pin of `send`/],
+    ["a pin filed elsewhere", `UPDATE rows SET key = key || '0' WHERE ${pinOf("send")}`, /pin of `send`/],
+    ["a forgotten pin put back", "INSERT INTO rows SELECT * FROM gone", /No record gives the stored pin of `gone`/],
+    ["a server made new", set("server", "$.complete", "json('false')"), /new tools pinned unread/],
+    ["a server removed", "DELETE FROM rows WHERE kind = 'server'", /new tools pinned unread/],
+    [
+      "a definition reworded",
+      "UPDATE rows SET body = replace(body, 'Version 2', 'Version 3') WHERE kind = 'definition'",
+      /definition of `send`.*\n.*definition of `read`/,
+    ],
+    ["a definition removed", "DELETE FROM rows WHERE kind = 'definition'", /definition of `list`/],
     ["a grant made longer", set("grant", "$.expiresAt", "4e12"), /stored grant/],
     ["a grant for another tool", set("grant", "$.tool", "'send'"), /stored grant/],
     ["a grant given to another run", "UPDATE rows SET owner = 'other' WHERE kind = 'grant'", /stored grant/],
@@ -108,6 +145,80 @@ test("verify finds old records removed behind an anchor that no prune left", asy
     `INSERT INTO rows SELECT 'anchor', chain, '', json_object('seq', seq, 'hash', hash) ${oldest}; DELETE ${oldest}`,
   );
   expect(await faultsOf(operator)).toBe("Old records are gone, and no `prune` removed them.");
+});
+
+test.each([
+  ["a change", set("pin", "$.offered[0].digest", "'0'", pinOf("read")), "definition of `read`"],
+  ["a pin", "INSERT INTO rows SELECT kind, '0', '0', body FROM gone", "pin of `gone`"],
+])("verify finds %s that was made up", async (_, sql, what) => {
+  const { operator, site } = await history(false);
+  openDatabase(site.state).exec(sql);
+  expect(await faultsOf(operator)).toMatch(`No record gives the stored ${what}`);
+});
+
+test("pruning a prune's record after the clock was put back leaves no fault", async () => {
+  const { operator, pass, now } = await history(false);
+  const later = new Date(now().getTime() + 1);
+  pass(-DAY);
+  await operator.prune(later);
+  for (let count = 0; count < 2; count++) {
+    pass(MINUTE);
+    expect(await operator.prune(now())).toBe(1);
+    expect(await faultsOf(operator)).toBe("");
+  }
+});
+
+test("records without the newer fields are no fault, and still vouch for pins", async () => {
+  const { operator, site, gate } = await history(false);
+  await gate.sight("post", [tool("list", 2), tool("list", 3), tool("list", 4)], true);
+  const database = openDatabase(site.state);
+  const heads = new Map();
+  for (const { position, chain, body } of database.prepare("SELECT * FROM records").all()) {
+    const { texts, complete, scopes, upstream, ...record } = JSON.parse(body);
+    // The request was opened by this program, and rejected by an older one.
+    const older = JSON.stringify({ ...record, until: record.kind === "reject" ? undefined : record.until });
+    heads.set(chain, linkHash(heads.get(chain) ?? "", older));
+    database.prepare("UPDATE records SET body = ?, hash = ? WHERE position = ?").run(older, heads.get(chain), position);
+  }
+  expect(await faultsOf(operator)).toBe("");
+  database.exec(set("pin", "$.pinned.digest", "'0'", pinOf("send")));
+  expect(await faultsOf(operator)).toBe("This record does not bear out the stored pin of `send`: it was edited.");
+});
+
+test("a request that outlasts the calendar is opened, listed and no fault", async () => {
+  const { operator, send } = await createGate({ ...policyWith(), approvals: { wait: "0s", expires: "999999999d" } });
+  expect(await send("send")).toBe("needs_human");
+  expect(await operator.pending()).toMatchObject([{ expiresAt: "+275760-09-13T00:00:00.000Z" }]);
+  expect(await faultsOf(operator)).toBe("");
+});
+
+test("nothing that a server lists or an operator does about it is a fault", async () => {
+  const secret = (last) => `ghp_${"aB3dE6gH9jK2mN5pQ8sT1vW4yZ7cF0iL3oR"}${last}`;
+  const names = ["a", "a", "b", "__proto__", "", "\ud800", "\ud801", "n".repeat(2000), secret(1), secret(2)];
+  const step = fc.tuple(
+    fc.constantFrom(..."list list list list accept accept accept forget wait back prune".split(" ")),
+    fc.nat(11),
+    fc.array(fc.tuple(fc.constantFrom(...names), fc.nat(11)), { maxLength: 12, size: "max" }),
+  );
+  const property = fc.asyncProperty(fc.array(step, { minLength: 40, maxLength: 60 }), async (steps) => {
+    const { operator, join, pass, now } = await createGate(policyWith());
+    const gates = [];
+    for (const identity of "xy") gates.push((await join(identity, { upstream: { identity, named: true } })).gate);
+    for (const [what, n, listed] of steps) {
+      const pick = (items) => items[n % items.length];
+      const [change, server] = [pick(await operator.pinChanges()), pick(await operator.pins())];
+      const tools = listed.map(([name, version]) => tool(name, version || secret(3)));
+      if (what === "list") await pick(gates).sight(n < 3 ? "other" : "post", tools, n % 3 > 0);
+      if (what === "accept" && change) await operator.acceptPin({ ...change, server: change.id });
+      if (what === "forget" && server)
+        await operator.forgetPins(server.id, n < 4 ? undefined : pick(server.tools)?.tool);
+      if (what === "wait") pass(pick([1, MINUTE, DAY]));
+      if (what === "back") pass(-n * 20_000);
+      if (what === "prune") await operator.prune(new Date(now().getTime() + 1 - (n % 3) * MINUTE));
+      expect(await faultsOf(operator)).toBe("");
+    }
+  });
+  await fc.assert(property, { seed: 12, numRuns: 8, endOnFailure: true });
 });
 
 test("verify gives way to other work while it goes through the rows of many runs", async () => {

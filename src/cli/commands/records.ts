@@ -30,7 +30,7 @@ function describeRecord(record: LedgerRecord): string {
     return `${start}outcome  ${outcomes.join(", ")}`;
   }
   if (content.kind !== "decision") {
-    const { kind, fingerprint: _fingerprint, ...details } = content;
+    const { kind, fingerprint: _fingerprint, upstream: _upstream, texts: _texts, ...details } = content;
     return `${start}${paint("bold", kind)}  ${Object.entries(details)
       .map(([key, value]) => visible(`${key} ${describeDetail(key, value)}`))
       .join(", ")}`;

@@ -1,3 +1,4 @@
+import { sameJson } from "../../base/json/write.ts";
 import { GATE } from "../chain.ts";
 import type { Image } from "../image.ts";
 import { paced } from "../paced.ts";
@@ -44,13 +45,16 @@ export class Authorities implements RowCheck {
       });
     }
     for await (const { key, owner, row } of paced(image.entries("grant"))) {
-      const { id, run, at, by, tool, server, expiresAt } = row;
+      const { id, run, at, by, tool, server, expiresAt, scopes, upstream } = row;
       this.claim(`grant ${id}`, {
         what: `grant \`${id}\``,
         chain: run,
         at,
         isInPlace: key === id && owner === run,
-        isGivenBy: (record) => holds(record, { kind: "approve", by, tool, server, until: iso(expiresAt) }),
+        isGivenBy: (record) =>
+          holds(record, { kind: "approve", by, tool, server, until: iso(expiresAt) }) &&
+          // Older records do not say what a grant covers.
+          (!("scopes" in record) || (sameJson(record.scopes, scopes) && record.upstream === upstream)),
       });
     }
     for await (const { key, owner, row } of paced(image.entries("continuation"))) {
