@@ -1,8 +1,9 @@
 import { inspect } from "node:util";
-import { CommanderError } from "commander";
+import { type Command, CommanderError } from "commander";
 import { GatelatchError } from "../base/errors.ts";
 import { visibleLines } from "./output.ts";
-import { createProgram } from "./program.ts";
+import { addProxy } from "./usage/proxy.ts";
+import { createRoot } from "./usage/root.ts";
 
 /** Whichever file met one of these, the fault is the disk's. */
 const DISK_FAULTS = ["ENOSPC", "EDQUOT", "EFBIG", "EROFS", "EIO"];
@@ -23,13 +24,21 @@ async function exitCodeOf(error: unknown): Promise<number> {
   return error.code === "bad_usage" || error.code === "policy_invalid" ? 2 : 1;
 }
 
-export function runProgram(): void {
+/** A client waits for every start of a proxy, so that declares no other command. */
+async function programFor(command: string | undefined): Promise<Command> {
+  if (command !== "proxy") return (await import("./program.ts")).createProgram();
+  const program = createRoot();
+  addProxy(program);
+  return program;
+}
+
+export function runProgram(command: string | undefined): void {
   // A reader such as `head` may leave early, and a host may close the log that it was keeping.
   process.stdout.on("error", () => {});
   process.stderr.on("error", () => {});
 
-  createProgram()
-    .parseAsync()
+  programFor(command)
+    .then((program) => program.parseAsync())
     .catch(async (error) => {
       process.exitCode = await exitCodeOf(error);
     })

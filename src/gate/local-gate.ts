@@ -72,7 +72,9 @@ export class LocalGate implements RunGate {
     if (options.hosting?.conversation) return gate;
     const { Seat } = await import("./seat.ts");
     gate.seat = new Seat(gate, options.policy.projects);
-    await gate.seat.take();
+    // A proxy starts its server next, which takes long enough for all of this.
+    if (options.upstream) setImmediate(() => gate.rehearse());
+    else await gate.seat.take();
     return gate;
   }
 
@@ -201,6 +203,12 @@ export class LocalGate implements RunGate {
     this.closer?.abort("closed");
     await Promise.all([this.keeper.outcomes.flush(), this.reports.committing]);
     if (wasOpen) await this.seat?.release();
+  }
+
+  /** Does now what the first call would have to, which will also meet any failure. It records nothing. */
+  private rehearse(): void {
+    const text = "A first call: with names, values and more-or-less plain words. ".repeat(80);
+    void Promise.allSettled([this.seat?.take(), this.admitter.openBook(), this.check({ tool: "-", args: { text } })]);
   }
 
   private get binding(): Binding {

@@ -6,7 +6,7 @@ import { between, duration, jsonOption, policyOption, port, reasonOption } from 
 import { lazy } from "./lazy.ts";
 
 const THROUGH_A_SIDECAR = new Set([
-  ...["proxy", "hook", "supervise", "learn", "replay", "always"],
+  ...["hook", "supervise", "learn", "replay", "always"],
   ...["watch", "pending", "approve", "reject", "revoke", "status", "pause", "resume", "clip", "kill", "restart"],
   ...["log", "verify", "checkpoint", "incident", "prune", "outcomes", "reconcile"],
 ]);
