@@ -5,11 +5,20 @@ import { sha256 } from "../ledger/chain.ts";
 import { isPostgres, Ledger, showPlace } from "../ledger/ledger.ts";
 import { storePlace } from "./home.ts";
 
+const markerOf = (home: string, url: string) => join(home, `postgres-${sha256(showPlace(url)).slice(0, 16)}.marker`);
+
+/** Whether `openLedger` would make a new one. One that has been lost is refused instead. */
+export async function isFirstStart(home: string): Promise<boolean> {
+  const place = storePlace(home);
+  if (isPostgres(place) && existsSync(markerOf(home, place))) return false;
+  return !(await (await import("../ledger/places.ts")).holdsLedger(place));
+}
+
 /** Opens the ledger that this machine uses. Its state folder notes a database's ledger, to tell a lost one from a first start. */
 export async function openLedger(home: string, clock?: () => number): Promise<Ledger> {
   const place = storePlace(home);
   if (!isPostgres(place)) return Ledger.open(place, clock);
-  const marker = join(home, `postgres-${sha256(showPlace(place)).slice(0, 16)}.marker`);
+  const marker = markerOf(home, place);
   const seen = (existsSync(marker) && readFileSync(marker, "utf8").trim()) || undefined;
   if (seen) return Ledger.open(place, clock, seen).catch((error) => Promise.reject(withWayOut(error, marker)));
   const ledger = await Ledger.open(place, clock);

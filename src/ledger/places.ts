@@ -1,7 +1,5 @@
-import { existsSync } from "node:fs";
-import { join } from "node:path";
 import { GatelatchError } from "../base/errors.ts";
-import { isPostgres, openStore, showPlace } from "../stores/open.ts";
+import { isPostgres, isUsed, openStore, showPlace } from "../stores/open.ts";
 import type { Portion, Store, StoredRow } from "../stores/store.ts";
 import { Ledger } from "./ledger.ts";
 import type { Tables } from "./tables.ts";
@@ -23,8 +21,7 @@ export async function withStore<Result>(place: string, work: (store: LedgerStore
 }
 
 export async function holdsLedger(place: string): Promise<boolean> {
-  const isUsed = isPostgres(place) || ["ledger.db", "ledger.marker"].some((name) => existsSync(join(place, name)));
-  return isUsed && withStore(place, async (store) => (await store.revision()) > 0);
+  return (await isUsed(place)) && withStore(place, async (store) => (await store.revision()) > 0);
 }
 
 export async function withLedger<Result>(place: string, work: (ledger: Ledger) => Promise<Result>): Promise<Result> {

@@ -33,7 +33,9 @@ export const RECORD_EXAMPLES = [
   }),
   example("docs/records.md", "gatelatchCheckpoint", async (text) => {
     const shown = JSON.parse(text);
-    const real = JSON.parse(await createShell().ok("checkpoint"));
+    const shell = createShell();
+    await shell.ok("pause", "--all");
+    const real = JSON.parse(await shell.ok("checkpoint"));
     expect([Object.keys(real), Object.keys(real.heads.gate)]).toEqual([
       Object.keys(shown),
       Object.keys(shown.heads.CHAIN),

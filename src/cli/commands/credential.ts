@@ -21,7 +21,7 @@ export async function issue({ role, run, label, expires, out, json }: IssueOptio
   writeNewFile(out, "");
   try {
     const order = { role, run, label, lifetime: expires };
-    const { token, ...credential } = await operate((operator) => operator.issueCredential(order));
+    const { token, ...credential } = await operate((operator) => operator.issueCredential(order), "make");
     rememberTokenFile(stateFolder(), realpathSync(out));
     writeFileSync(out, `${token}\n`);
     print(json ? jsonLine(credential) : `${describe(credential)}\nIts token is in ${visible(out)}, and nowhere else.`);
@@ -32,7 +32,10 @@ export async function issue({ role, run, label, expires, out, json }: IssueOptio
 }
 
 export async function list({ json }: { json?: boolean }): Promise<void> {
-  const credentials = await operate((operator) => operator.credentials());
+  const credentials = await operate(
+    (operator) => operator.credentials(),
+    () => [],
+  );
   if (json) print(...credentials.map(jsonLine));
   else print(credentials.map(describe).join("\n") || "No credential has been issued.");
 }

@@ -18,6 +18,7 @@ import { operate } from "../operate.ts";
 import { jsonLine, paint, print, printPaced, toolLabel } from "../output.ts";
 
 const SHOWN_OF_A_VALUE = 80;
+const NONE_UNKNOWN = { calls: [], total: 0, spending: 0, unreported: { total: 0, spending: 0 } };
 
 function callLine(call: AdmittedCall): string {
   const { at, run, seq, approvedBy, spent = {} } = call;
@@ -29,7 +30,10 @@ function callLine(call: AdmittedCall): string {
 }
 
 export async function outcomes({ json, ...query }: Undated<Scope> & { limit?: number; json?: boolean }): Promise<void> {
-  const { calls, total, spending, unreported } = await operate((operator) => unknownOutcomes(operator, dated(query)));
+  const { calls, total, spending, unreported } = await operate(
+    (operator) => unknownOutcomes(operator, dated(query)),
+    query.run === undefined ? () => NONE_UNKNOWN : undefined,
+  );
   const summary = [
     total === 0
       ? "No admission has an unknown outcome."

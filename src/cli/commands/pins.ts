@@ -13,6 +13,7 @@ const DIGEST_LENGTH = 32;
 export async function list(name: string | undefined, { json }: { json?: boolean }): Promise<void> {
   const [all, changes] = await operate(
     async (operator) => [await operator.pins(), await operator.pinChanges()] as const,
+    name === undefined ? () => [[], []] : undefined,
   );
   const servers = name === undefined ? all : named(all, name);
   if (json) {
@@ -31,10 +32,13 @@ export async function list(name: string | undefined, { json }: { json?: boolean 
 }
 
 export async function diff(name: string | undefined, tool: string | undefined, { json }: { json?: boolean }) {
-  const changes = await operate(async (operator) => {
-    const ids = name === undefined ? undefined : named(await operator.pins(), name).map(({ id }) => id);
-    return only(await operator.pinChanges(), tool).filter(({ id }) => ids?.includes(id) ?? true);
-  });
+  const changes = await operate(
+    async (operator) => {
+      const ids = name === undefined ? undefined : named(await operator.pins(), name).map(({ id }) => id);
+      return only(await operator.pinChanges(), tool).filter(({ id }) => ids?.includes(id) ?? true);
+    },
+    name === undefined ? () => [] : undefined,
+  );
   if (json) print(...changes.map(jsonLine));
   else print(changes.flatMap((change) => review([change])).join("\n\n") || "No change is waiting.");
 }

@@ -14,12 +14,16 @@ export async function log({
   follow,
   ...filter
 }: Undated<LogFilter> & { json?: boolean; follow?: boolean }): Promise<void> {
-  await operate(async (operator) => {
-    for await (const page of operator.log(dated(filter), follow ? new AbortController().signal : undefined)) {
-      if (!(await printPaced(page.map((entry) => (json ? visibleJson(entry.json) : describeRecord(entry.record))))))
-        return;
-    }
-  });
+  const withoutLedger = follow ? "wait" : () => {};
+  await operate(
+    async (operator) => {
+      for await (const page of operator.log(dated(filter), follow ? new AbortController().signal : undefined)) {
+        if (!(await printPaced(page.map((entry) => (json ? visibleJson(entry.json) : describeRecord(entry.record))))))
+          return;
+      }
+    },
+    filter.run === undefined ? withoutLedger : undefined,
+  );
 }
 
 function describeRecord(record: LedgerRecord): string {
@@ -65,8 +69,11 @@ export async function incident(run: string, { out, json }: { out?: string; json?
 }
 
 export async function prune(options: { before: Moment }): Promise<void> {
-  await operate(async (operator) => {
-    const before = dateOf(options.before);
-    print(`Removed ${plural(await operator.prune(before), "record")} from before ${before.toISOString()}.`);
-  });
+  await operate(
+    async (operator) => {
+      const before = dateOf(options.before);
+      print(`Removed ${plural(await operator.prune(before), "record")} from before ${before.toISOString()}.`);
+    },
+    () => {},
+  );
 }

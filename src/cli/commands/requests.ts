@@ -4,7 +4,7 @@ import { jsonLine, paint, print, timeLeft, toolLabel } from "../output.ts";
 import { linesOf } from "../request-lines.ts";
 
 export async function pending({ run, json }: { run?: string; json?: boolean }): Promise<void> {
-  const requests = await operate((operator) => operator.pending(run));
+  const requests = await operate((operator) => operator.pending(run), run === undefined ? () => [] : undefined);
   if (json) print(...requests.map(jsonLine));
   else print(requests.map(describeRequest).join("\n\n") || "Nothing is waiting.");
 }

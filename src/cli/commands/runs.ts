@@ -2,11 +2,14 @@ import { GatelatchError } from "../../base/errors.ts";
 import { plural, visible } from "../../base/text.ts";
 import { maskText } from "../../engine/secrets/mask.ts";
 import type { RunStatus } from "../../gate/operator.ts";
-import { operate } from "../operate.ts";
+import { lacksLedger, operate, sayNoLedger } from "../operate.ts";
 import { jsonLine, paint, print, printPaced, timeLeft, toolLabel } from "../output.ts";
 
 export async function status(run: string | undefined, { json }: { json?: boolean }): Promise<void> {
-  const [runs, allPaused] = await operate((operator) => Promise.all([operator.status(run), operator.allPaused()]));
+  const [runs, allPaused] = await operate(
+    (operator) => Promise.all([operator.status(run), operator.allPaused()]),
+    run === undefined ? () => [[], false] : undefined,
+  );
   if (json) return void (await printPaced(runs.map(jsonLine)));
   if (allPaused) print("Everything is paused, new runs too, until `gatelatch resume --all`.");
   const names = new Set(runs.map((each) => each.run));
@@ -72,14 +75,21 @@ export async function pause(
   { all, reason }: { all?: boolean; reason?: string },
 ): Promise<void> {
   assertOneTarget(run, all);
-  await operate((operator) => (run === undefined ? operator.pauseAll(reason) : operator.pause(run, reason)));
+  if (all && (await lacksLedger())) sayNoLedger("Making a new one.");
+  await operate(
+    (operator) => (run === undefined ? operator.pauseAll(reason) : operator.pause(run, reason)),
+    all ? "make" : undefined,
+  );
   print(run === undefined ? "Paused everything, new runs too, until `gatelatch resume --all`." : `Paused ${run}.`);
 }
 
 export async function resume(run: string | undefined, { all }: { all?: boolean }): Promise<void> {
   assertOneTarget(run, all);
   if (run === undefined) {
-    await operate((operator) => operator.resumeAll());
+    await operate(
+      (operator) => operator.resumeAll(),
+      () => {},
+    );
     return print("Lifted the pause on everything. A run that was paused by name stays paused.");
   }
   const stillHeld = await operate((operator) => operator.resume(run));

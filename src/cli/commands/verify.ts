@@ -14,11 +14,9 @@ import {
 } from "../../gate/backups/signing.ts";
 import { stateFolder, storePlace } from "../../gate/home.ts";
 import type { Checkpoint, Verification } from "../../gate/operator.ts";
-import { chosenSidecar } from "../../gate/remote/address.ts";
 import { rememberTokenFile } from "../../gate/token-files.ts";
-import { holdsLedger, showPlace } from "../../ledger/places.ts";
-import { gateFlags } from "../gate-flags.ts";
-import { operate } from "../operate.ts";
+import { showPlace } from "../../ledger/places.ts";
+import { lacksLedger, noLedger, operate } from "../operate.ts";
 import { deliver, jsonLine, print, writeNewFile } from "../output.ts";
 import { countsOf, faultLines } from "../verification-lines.ts";
 
@@ -26,7 +24,8 @@ const NOTHING_READ = { ok: true, records: 0, chains: 0, pruned: 0, faults: [] };
 const failure = (message: string): Verification => ({ ...NOTHING_READ, ok: false, faults: [{ message }] });
 
 async function verifyLedger(checkpoint: Checkpoint | undefined): Promise<Verification> {
-  if (checkpoint && !chosenSidecar(gateFlags) && !(await holdsLedger(storePlace()))) {
+  if (await lacksLedger()) {
+    if (!checkpoint) return failure(noLedger());
     const advice = "To check the checkpoint alone, give it with no --checkpoint before it.";
     return failure(`There is no ledger at ${showPlace(storePlace())}: it was removed, or is elsewhere. ${advice}`);
   }

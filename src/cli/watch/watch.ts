@@ -19,14 +19,15 @@ interface WatchOptions {
 }
 
 export async function watch(options: WatchOptions): Promise<void> {
-  if (options.json) return operate((operator) => stream(operator, options.run));
+  const { run, json } = options;
+  if (json) return operate((operator) => stream(operator, run), run === undefined ? "wait" : undefined);
   if (!process.stdin.isTTY || !process.stdout.isTTY || process.env.TERM === "dumb") {
     throw new GatelatchError(
       "bad_usage",
       "`watch` needs a terminal. Use `gatelatch pending`, or `gatelatch watch --json` for a line for each new request.",
     );
   }
-  await operate((operator) => interact(operator, options));
+  await operate((operator) => interact(operator, options), run === undefined ? "make" : undefined);
 }
 
 /** Rests between looks for long enough that very large requests cannot keep the process busy. */

@@ -1,10 +1,19 @@
-import { type Database, LONG_PATIENCE, type Session } from "./database.ts";
+import { Database, LONG_PATIENCE, type Session } from "./database.ts";
 import { FORMAT, LOCK_WHOLE_LEDGER, MIGRATIONS } from "./schema.ts";
 
 /** Read from the catalogue by a query, since a lookup by name may not yet see what another node has just made. */
 const IS_USED = `SELECT EXISTS (
   SELECT FROM pg_tables WHERE schemaname = 'gatelatch' AND tablename IN ('format', 'rows', 'records')
 )`;
+
+export async function isUsed(url: string): Promise<boolean> {
+  const database = new Database(url);
+  try {
+    return await database.use("admissions", (session) => session.value<boolean>(IS_USED));
+  } finally {
+    database.close();
+  }
+}
 
 /** Brings the database to this format. Of nodes that start together, one does it while the others wait. */
 export function migrate(database: Database, mustExist: boolean): Promise<void> {

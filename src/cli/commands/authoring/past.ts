@@ -21,13 +21,17 @@ export interface Past {
 export function withPast<Result>(options: SourceOptions, work: (past: Past) => Promise<Result>): Promise<Result> {
   const { from } = options;
   if (from !== undefined) return work({ history: () => readExport(from), statusOf: async () => undefined });
-  return operate((operator) => {
-    const { run, since } = dated(options);
-    return work({
-      history: () => recordsOf(operator, run, since),
-      statusOf: async (run) => (await operator.status(run))[0],
-    });
-  });
+  const withNothing = () => work({ async *history() {}, statusOf: async () => undefined });
+  return operate(
+    (operator) => {
+      const { run, since } = dated(options);
+      return work({
+        history: () => recordsOf(operator, run, since),
+        statusOf: async (run) => (await operator.status(run))[0],
+      });
+    },
+    options.run === undefined ? withNothing : undefined,
+  );
 }
 
 async function* recordsOf(operator: OperatorActs, runs?: string[], since?: Date): ReturnType<History> {

@@ -1,14 +1,13 @@
-import { existsSync } from "node:fs";
-import { join } from "node:path";
 import { GatelatchError } from "../../../base/errors.ts";
 import type { Host } from "../../../base/hosts.ts";
-import { stateFolder, storePlace } from "../../../gate/home.ts";
+import { stateFolder } from "../../../gate/home.ts";
+import { isFirstStart } from "../../../gate/open-ledger.ts";
 import { operate } from "../../operate.ts";
 
 /** For each host, what in the real ledger stops all of its calls. Probes use a ledger of their own, and cannot tell. */
 export async function standstills(): Promise<(host: Host) => string | undefined> {
-  if (storePlace() === stateFolder() && !existsSync(join(stateFolder(), "ledger.db"))) return () => undefined;
   try {
+    if (await isFirstStart(stateFolder())) return () => undefined;
     const [runs, allPaused] = await operate((operator) => Promise.all([operator.status(), operator.allPaused()]));
     return (host) => {
       if (allPaused) return "Everything is paused. Run `gatelatch resume --all`.";
