@@ -1,4 +1,6 @@
+import { createReadStream } from "node:fs";
 import { join } from "node:path";
+import { finished } from "node:stream/promises";
 import { admissionsBeside } from "./support/beside.ts";
 import { timeCommand } from "./support/command.ts";
 import { BATCH, fillLedger, PARENT } from "./support/ledger.ts";
@@ -94,6 +96,11 @@ const MEASURES: [Measure, rounds: number][] = [
   [command("kill of every run's parent", `kill ${PARENT}`), 1],
 ];
 
+/** Otherwise the system would have kept more of the small ledger in memory than of the large one. */
+function readThrough({ folder }: Site): Promise<void> {
+  return finished(createReadStream(join(folder, "state/ledger.db"), { highWaterMark: 1 << 20 }).resume());
+}
+
 /** The same work on a ledger of this many records, in runs of a hundred, and on one a tenth the size. */
 export function benchScale(records: number): Promise<object[]> {
   return inScratchFolder(async (parent) => {
@@ -104,6 +111,7 @@ export function benchScale(records: number): Promise<object[]> {
     }
     const rows: object[] = [];
     for (const [measure, rounds] of MEASURES) {
+      for (const site of sites) await readThrough(site);
       const results = sites.map(() => [] as Record<string, number>[]);
       for (let round = 0; round < rounds; round++)
         for (const [index, site] of sites.entries()) results[index]?.push(await measure(site));
