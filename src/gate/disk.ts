@@ -29,14 +29,14 @@ export type SeenEntries = Map<string, Entry | undefined>;
 export function gatherDisk(
   needs: DiskNeeds,
   { stateFolder, tokenFiles = inheritedTokenFiles(), script }: OwnPlaces,
-  seen?: SeenEntries,
+  seen: SeenEntries = new Map(),
 ): DiskFacts {
   const absences = new Absences();
   const disk: Disk = {
     platform,
     home: homedir(),
     homeOf,
-    entry: (path) => (seen ? recall(seen, path, absences) : entry(path, absences)),
+    entry: (path) => recall(seen, path, absences),
     list,
     read,
   };

@@ -70,13 +70,25 @@ export function matchesName(pattern: string, name: string): boolean {
 /** Whether a relative path is one that a pattern names, or lies inside one. */
 export type Glob = (path: string, caseless: boolean) => boolean;
 
+/** One path is put to many patterns in a row, and is folded once for them all. */
+function keepingLast(fold: (text: string) => string): (text: string) => string {
+  let last = { text: "", folded: "" };
+  return (text) => {
+    if (text !== last.text) last = { text, folded: fold(text) };
+    return last.folded;
+  };
+}
+
+const foldPathCase = keepingLast(foldCase);
+const foldPathForm = keepingLast(foldForm);
+
 /** Compiles a pattern's names, where `**` stands for any number of folders. */
 export function compileGlob(names: readonly string[]): Glob {
   // Most calls meet few patterns, and those on one kind of volume.
   const compiled: ((path: string) => boolean)[] = [];
   return (path, caseless) => {
     const kind = Number(caseless);
-    compiled[kind] ??= compileFolded(names, caseless ? foldCase : foldForm);
+    compiled[kind] ??= compileFolded(names, caseless ? foldPathCase : foldPathForm);
     return compiled[kind](path);
   };
 }

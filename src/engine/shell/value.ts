@@ -92,7 +92,7 @@ export function joinWords(words: readonly Value[]): Value {
 
 /** Text as a person would write it. */
 export function withTilde(text: string): string {
-  return text.replaceAll(HOME + HOME, "~").replaceAll(HOME, "~");
+  return text.includes(HOME) ? text.replaceAll(HOME + HOME, "~").replaceAll(HOME, "~") : text;
 }
 
 /** Whether the home folder, if it is there at all, is the whole first name. */
