@@ -81,12 +81,17 @@ async function memory(start: Start): Promise<number[]> {
 }
 
 /** A row for each of the figures that `measure` gives. The contenders take turns, to share the noise. */
-function compare(rivals: Rivals, rounds: number, figures: string[], measure: (start: Start) => Promise<number[]>) {
+function compare(
+  rivals: (policy: string) => Rivals,
+  rounds: number,
+  figures: string[],
+  measure: (start: Start) => Promise<number[]>,
+) {
   return inScratchFolder(async (folder) => {
     const policy = join(folder, "gatelatch.yaml");
     writeFileSync(policy, "version: 1\ntools: { echo: allow }\n");
     const lines = { relay: script("bare-relay"), gatelatch: [...GATELATCH, "proxy", "--policy", policy, "--"] };
-    const contenders = Object.entries({ ...lines, ...rivals }).map(([name, line]) => ({
+    const contenders = Object.entries({ ...lines, ...rivals(policy) }).map(([name, line]) => ({
       name,
       start: () => connect([...line, ...SERVER], plainEnvironment(folder)),
       results: [] as number[][],
@@ -101,16 +106,17 @@ function compare(rivals: Rivals, rounds: number, figures: string[], measure: (st
   });
 }
 
-/** The stdio proxy, with default checks and records on, beside a bare relay. */
+/** The stdio proxy, with default checks and records on, beside a bare relay and one that only records. */
 export async function benchProxy(rivals: Rivals): Promise<object[]> {
-  const rows = await compare(rivals, STARTS, ["first call, ms"], firstCall);
+  const rows = await compare(() => rivals, STARTS, ["first call, ms"], firstCall);
+  const withRecorder = (policy: string) => ({ recorder: [...script("bare-recorder"), policy], ...rivals });
   for (const { message, text, calls } of MESSAGES) {
     const figures = [`${message}, µs`, `${message}, calls/s`];
-    rows.push(...(await compare(rivals, ROUNDS, figures, (start) => speeds(start, text, calls))));
+    rows.push(...(await compare(withRecorder, ROUNDS, figures, (start) => speeds(start, text, calls))));
   }
   return rows;
 }
 
 export function benchMemory(rivals: Rivals): Promise<object[]> {
-  return compare(rivals, 1, ["MiB after 1 call", "MiB after 100,000", "MiB after 1,000,000"], memory);
+  return compare(() => rivals, 1, ["MiB after 1 call", "MiB after 100,000", "MiB after 1,000,000"], memory);
 }
