@@ -3,7 +3,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { GATELATCH, inScratchFolder, median, plainEnvironment, ratio, script, timed } from "./support/measure.ts";
 import { connect, type StdioClient } from "./support/stdio-client.ts";
-import { CODE, fill, PROSE } from "./support/texts.ts";
+import { CODE, fill, PROSE, rowsAsJson } from "./support/texts.ts";
 
 const ROUNDS = 5;
 const STARTS = 21;
@@ -15,6 +15,7 @@ const MESSAGES = [
   { message: "100 B prose", text: SMALL, calls: 4000 },
   { message: "10 KB prose", text: fill(PROSE, 10_000), calls: 1000 },
   { message: "10 KB code", text: fill(CODE, 10_000), calls: 1000 },
+  { message: "10 KB JSON", text: rowsAsJson(50), calls: 1000 },
   { message: "500 KB prose", text: fill(PROSE, 500_000), calls: 30 },
 ];
 
@@ -25,7 +26,7 @@ type Start = () => Promise<StdioClient>;
 let sequence = 0;
 
 async function echo(client: StdioClient, text: string): Promise<void> {
-  const sent = `${sequence++} ${text}`;
+  const sent = text.startsWith("[") ? `[${sequence++},${text.slice(1)}` : `${sequence++} ${text}`;
   const { result } = await client.request("tools/call", { name: "echo", arguments: { text: sent } });
   if (result?.content?.[0]?.text !== sent)
     throw new Error(`The call did not come back: ${JSON.stringify(result)?.slice(0, 400)}`);

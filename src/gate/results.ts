@@ -2,7 +2,7 @@
 import type { Json } from "../base/json/value.ts";
 
 export { PieceMasker } from "../engine/secrets/pieces.ts";
-export { maskResult, maskResultJson } from "../engine/secrets/results.ts";
+export { holdsSecret, maskResult, maskResultJson } from "../engine/secrets/results.ts";
 
 /** A test of values against a schema that a server gave, read as the standard says. */
 export async function schemaTest(schema: Json): Promise<(value: Json) => boolean> {

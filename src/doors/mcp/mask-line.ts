@@ -1,7 +1,7 @@
 // Masks the secrets in one of a server's lines, and spares what the protocol needs to have back as it was.
 import { isUtf8 } from "node:buffer";
 import { childSpans, type Span } from "../../base/json/scan.ts";
-import { maskResult, maskResultJson } from "../../gate/results.ts";
+import { holdsSecret, maskResult, maskResultJson } from "../../gate/results.ts";
 import { SUBSCRIPTION_KEY } from "./protocol.ts";
 import type { ServerMessage } from "./server-message.ts";
 
@@ -23,8 +23,9 @@ type Edit = Range & { text: string };
 
 /** The line's text with its secrets masked, or undefined if it holds none. */
 export function maskLine(message: ServerMessage, unmasked: readonly string[]): string | undefined {
-  const { text, suspect, isJson, needsCare } = message;
-  if (isJson && !needsCare && maskResultJson(suspect, []) === undefined) return undefined;
+  const { text, onlyText, isJson, needsCare } = message;
+  const isPlain = isJson && !needsCare;
+  if (onlyText === undefined ? isPlain && !maskResultJson(text, []) : !holdsSecret(onlyText)) return undefined;
   const masked = isJson ? maskMessage(text, unmasked) : maskUnreadable(text);
   return masked === text ? undefined : masked;
 }

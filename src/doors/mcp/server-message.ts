@@ -8,8 +8,8 @@ import { type IdKey, isId, keyOf, salvage } from "./ids.ts";
 export interface ServerMessage {
   bytes: Buffer;
   text: string;
-  /** The part of the text that can hold a secret. */
-  suspect: string;
+  /** Present if this one string, as it is written, is all that can hold a secret. */
+  onlyText: string | undefined;
   isJson: boolean;
   /** Whether some reader could find a list of tools in it, or a blob. */
   needsCare: boolean;
@@ -22,7 +22,8 @@ export interface ServerMessage {
 
 /** Either key, or an escape that could spell one of its letters. */
 const NEEDS_CARE = /"(?:tool[sſ]|blob)"|\\u0(?:0[4-7]|17f)/i;
-const TEXT_MEMBER = '"text":"';
+/** The members that hold a file or an image. */
+const BULKY = /"(?:text|content|data|blob)":"/g;
 /** A shorter line is parsed faster than it is outlined. */
 const LONG = 1024;
 const NO_MEMBERS: JsonObject = Object.freeze({});
@@ -47,8 +48,8 @@ function readUsualReply(bytes: Buffer, text: string): ServerMessage | undefined 
   const id = start[1] ?? rest?.[1];
   if (!rest || id === undefined || (start[1] && rest[1])) return undefined;
   const key = id.startsWith('"') ? keyOf(id.slice(1, -1)) : Number(id);
-  const suspect = text.slice(opening, end);
-  return { bytes, text, suspect, isJson: true, needsCare: false, method: undefined, key, result: NO_MEMBERS };
+  const onlyText = text.slice(opening + 1, end - 1);
+  return { bytes, text, onlyText, isJson: true, needsCare: false, method: undefined, key, result: NO_MEMBERS };
 }
 
 function readAnyMessage(bytes: Buffer, text: string): ServerMessage {
@@ -60,7 +61,7 @@ function readAnyMessage(bytes: Buffer, text: string): ServerMessage {
   return {
     bytes,
     text,
-    suspect: text,
+    onlyText: undefined,
     isJson,
     needsCare: NEEDS_CARE.test(isJson ? outline : text),
     method,
@@ -76,8 +77,8 @@ function readAnyMessage(bytes: Buffer, text: string): ServerMessage {
 function outlineOf(text: string): string {
   let outline = "";
   let copied = 0;
-  for (let at = text.indexOf(TEXT_MEMBER); at >= 0; at = text.indexOf(TEXT_MEMBER, copied + 1)) {
-    const start = at + TEXT_MEMBER.length;
+  for (BULKY.lastIndex = 0; BULKY.test(text); BULKY.lastIndex = copied + 1) {
+    const start = BULKY.lastIndex;
     outline += text.slice(copied, start);
     copied = stringEnd(text, start - 1);
   }

@@ -26,6 +26,7 @@ export function findMarks(text: string): number[] {
     if (followsName(text, at)) marks.push(at);
   }
   for (let at = text.indexOf("-"); at >= 0; at = text.indexOf("-", at + 1)) {
+    if (isPlainHyphen(text, at)) continue;
     const isNamed = standsAt(OPTION, text, at) && followsName(text, OPTION.lastIndex);
     if (isNamed || standsAt(KEY_OR_LOGIN, text, at)) marks.push(at);
   }
@@ -49,7 +50,21 @@ for (const ending of NAME_ENDINGS) {
 }
 
 const BACKSLASH = 0x5c;
+const SPACE = 0x20;
+const B = 0x62;
+const L = 0x6c;
 const T = 0x74;
+
+/** Letters, digits and the hyphen itself. */
+const IS_IN_WORD = new Uint8Array(128).fill(1, 45, 46).fill(1, 48, 58).fill(1, 65, 91).fill(1, 97, 123);
+
+/** Most stand within a date, an id or a name, where neither pattern for a `-` can fit unless a key's heading follows. */
+function isPlainHyphen(text: string, at: number): boolean {
+  if (at < 6 || at + 1 === text.length) return false;
+  const [last, next] = [text.charCodeAt(at - 1), text.charCodeAt(at + 1) | 0x20];
+  const mayFollowEscape = text.charCodeAt(at - 2) === BACKSLASH || text.charCodeAt(at - 6) === BACKSLASH;
+  return last < 128 && IS_IN_WORD[last] === 1 && !mayFollowEscape && next !== SPACE && next !== B && next !== L;
+}
 
 function followsName(text: string, mark: number): boolean {
   for (let end = mark; end >= 3 && end >= mark - MAX_GAP; end--) {

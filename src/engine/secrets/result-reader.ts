@@ -17,6 +17,15 @@ const LONG = 512;
 /** Each level of JSON within a string is decoded anew. Deeper ones are read as text. */
 const MAX_LEVELS = 8;
 
+/** An object or list that is being read. */
+interface Holder {
+  name: string;
+  isList: boolean;
+  isExempt: boolean;
+}
+
+const TOP: Holder = { name: "", isList: false, isExempt: false };
+
 /** Reads one result's strings in order, since one can say what the next is. */
 export class ResultReader {
   private readonly unmasked: readonly string[];
@@ -32,7 +41,7 @@ export class ResultReader {
   }
 
   exempts(name: string): boolean {
-    return this.unmasked.includes(name);
+    return this.unmasked.length > 0 && this.unmasked.includes(name);
   }
 
   /** Marks the start of the object or list under `name`. */
@@ -74,32 +83,40 @@ export class ResultReader {
   /** The secrets in JSON text, by their places in that text. */
   inJson(text: string): Secret[] {
     const found: Secret[] = [];
-    const around: { name: string; isList: boolean; isExempt: boolean }[] = [];
+    const around: Holder[] = [];
+    let holder = TOP;
     let name = "";
     for (let at = 0; at < text.length; at++) {
       const code = text.charCodeAt(at);
-      const holder = around.at(-1);
       if (code === QUOTE) {
         const start = at + 1;
         at = stringEnd(text, at);
-        if (holder?.isExempt) continue;
+        if (holder.isExempt) continue;
         const written = text.slice(start, at);
         const isKey = isKeyEnd(text, at);
-        const isItem = holder?.isList === true;
-        if (!isKey && (this.exempts(name) || this.passesOver(written, name, isItem))) continue;
-        const value = decode(written);
-        if (isKey) name = value;
-        const secrets = isKey ? this.inKey(value) : this.inValue(value, name, isItem);
-        if (secrets.length > 0) for (const secret of asWritten(secrets, written, value, start)) found.push(secret);
+        if (isKey) name = decode(written);
+        const secrets = isKey
+          ? asWritten(this.inKey(name), written, name)
+          : this.inWritten(written, name, holder.isList);
+        for (const secret of secrets) found.push({ ...secret, start: start + secret.start, end: start + secret.end });
       } else if (opens(code)) {
-        around.push({ name, isList: text[at] === "[", isExempt: holder?.isExempt || this.exempts(name) });
+        around.push(holder);
+        holder = { name, isList: text[at] === "[", isExempt: holder.isExempt || this.exempts(name) };
         this.enter(name);
       } else if (closes(code)) {
-        name = around.pop()?.name ?? "";
+        name = holder.name;
+        holder = around.pop() ?? TOP;
         this.leave();
       }
     }
     return found;
+  }
+
+  /** Like `inValue`, for a JSON string as it is written between its quotes. */
+  inWritten(written: string, name: string, isItem: boolean): Secret[] {
+    if (this.exempts(name) || this.passesOver(written, name, isItem)) return [];
+    const value = decode(written);
+    return asWritten(this.inValue(value, name, isItem), written, value);
   }
 
   /** Whether a string is a long text, with no name or neighbour that bears on it, and no secret. */

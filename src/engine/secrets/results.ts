@@ -13,6 +13,11 @@ export function maskResultJson(text: string, unmasked: readonly string[]): strin
   return secrets.length > 0 ? withMarkers(text, secrets) : undefined;
 }
 
+/** For a JSON string as it is written between its quotes, with no name that could bear on it. */
+export function holdsSecret(written: string): boolean {
+  return new ResultReader([]).inWritten(written, "", false).length > 0;
+}
+
 /** Gives a masked stand-in for a stream, and nothing for any other object. */
 type StreamMasker = (value: object) => object | undefined;
 

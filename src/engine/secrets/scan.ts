@@ -9,7 +9,8 @@ import { readBareKey, readTokens } from "./tokens.ts";
 
 /** The secrets that are certain, however many places must be looked at. In order and without overlaps. */
 export function findCertain(text: string): Sensitive[] {
-  return findSensitive(text, { places: Infinity }).filter(({ blocks }) => blocks);
+  const found = findSensitive(text, { places: Infinity });
+  return found.length === 0 ? found : found.filter(({ blocks }) => blocks);
 }
 
 /** As `pwd=1234`. */

@@ -14,15 +14,14 @@ export function decode(written: string): string {
   }
 }
 
-/** Secrets found in a string's value, moved to where they stand in the text in which `written` begins at `from`. */
-export function asWritten(secrets: Secret[], written: string, value: string, from: number): Secret[] {
-  const isEscaped = written.length !== value.length;
+/** Secrets found in a string's value, moved to where they stand as it is written. */
+export function asWritten(secrets: Secret[], written: string, value: string): Secret[] {
+  if (secrets.length === 0 || written.length === value.length) return secrets;
   let at = 0;
   let read = 0;
   const place = (offset: number) => {
-    if (!isEscaped) return from + offset;
     for (; read < offset; read++) at += written[at] !== "\\" ? 1 : written[at + 1] === "u" ? 6 : 2;
-    return from + at;
+    return at;
   };
   return secrets.map(({ start, end, detector }) => ({ start: place(start), end: place(end), detector }));
 }
