@@ -20,10 +20,9 @@ export interface Trial {
   unmet: Finding[];
 }
 
-/** What a fresh run would be told. Nothing has succeeded in it yet. */
+/** What a fresh run would be told, once the calls that `after` names had succeeded. */
 export async function dryRun(...given: Parameters<typeof tryCall>): Promise<Decision> {
-  const { findings, unmet } = await tryCall(...given);
-  return decide([...findings, ...unmet]);
+  return decide((await tryCall(...given)).findings);
 }
 
 /** Nothing is recorded or spent. */

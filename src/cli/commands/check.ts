@@ -2,7 +2,7 @@ import { realpathSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import type { Command } from "commander";
 import type { Call } from "../../base/call.ts";
-import { type Decision, VERDICTS } from "../../base/decision.ts";
+import { type Decision, decide, VERDICTS } from "../../base/decision.ts";
 import { badUsage } from "../../base/errors.ts";
 import { type JsonRecord, lineCounter, splitRecords } from "../../base/json/records.ts";
 import { childSpans, type Span } from "../../base/json/scan.ts";
@@ -10,7 +10,7 @@ import { readCall } from "../../base/read-call.ts";
 import { plural } from "../../base/text.ts";
 import { maskAndAbridge } from "../../gate/abridge.ts";
 import { systemResolver, tableResolver } from "../../gate/dns.ts";
-import { dryRun } from "../../gate/dry-run.ts";
+import { type Trial, tryCall } from "../../gate/dry-run.ts";
 import { stateFolder } from "../../gate/home.ts";
 import { LivePolicy } from "../../gate/live-policy.ts";
 import { jsonLine, paintVerdict, print, printPaced, toolLabel, violationLine } from "../output.ts";
@@ -53,7 +53,7 @@ export async function check(path: string, options: CheckOptions, command: Comman
   const lines: string[] = [];
   for (const record of records) {
     const call = readCall(record);
-    const decision = "verdict" in call ? call : await dryRun([loaded], call, surroundings);
+    const decision = "verdict" in call ? call : decideAfresh(await tryCall([loaded], call, surroundings));
     counts[decision.verdict]++;
     if (json) lines.push(jsonLine(decision));
     else lines.push(describe(record, "verdict" in call ? undefined : call, decision));
@@ -65,6 +65,9 @@ export async function check(path: string, options: CheckOptions, command: Comman
   }
   process.exitCode = counts.allow === records.length ? 0 : 1;
 }
+
+/** In a new run, nothing has succeeded yet. */
+const decideAfresh = ({ findings, unmet }: Trial) => decide([...findings, ...unmet]);
 
 function describe({ line }: JsonRecord, call: Call | undefined, { verdict, violations }: Decision): string {
   const label = call ? maskAndAbridge(toolLabel(call)) : "(unreadable)";

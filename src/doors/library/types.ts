@@ -102,7 +102,7 @@ export interface Gate extends AsyncDisposable {
   mask<Result>(decision: Decision, result: Result): Result;
   /** Records what became of a call that `admit` allowed. */
   report(decision: Decision, outcome: CallOutcome): void;
-  /** What a new run would be told. It is no permission: run state, earlier calls, approvals and spent budgets play no part. */
+  /** What the policy says of a call. It is no permission: run state, approvals and spent budgets play no part. */
   check(call: ToolCall): Promise<Decision>;
   /** A gate for a sub-agent. Its policy can only narrow this run's, and it dies with this run. */
   child(run: string, policy?: PolicyInput): Promise<Gate>;

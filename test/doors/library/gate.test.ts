@@ -228,19 +228,6 @@ describe("admit, report and check", () => {
     site.setPolicy("version: [");
     expect(codesOf(await site.gate.check({ tool: "note" }))).toEqual(["policy_invalid"]);
   });
-
-  test("check tells a call with `after` what a new run is told, as the command does", async () => {
-    const tools = { note: "allow", deploy: { action: "allow", after: ["note"] } };
-    const site = await openSite({ tools });
-    const refusal = await site.gate.admit({ tool: "deploy" });
-    await site.gate.guard("note", () => {})();
-    expect([codesOf(refusal), await site.gate.check({ tool: "deploy" })]).toEqual([["rule_denied"], refusal]);
-    site.setPolicy({ tools, mode: "observe" });
-    expect(await site.gate.check({ tool: "deploy" })).toMatchObject({
-      verdict: "allow",
-      violations: [{ field: "tool" }],
-    });
-  });
 });
 
 describe("children", () => {

@@ -131,16 +131,6 @@ describe("admit", () => {
     );
   });
 
-  test("a check of a call with `after` says what a new run is told", async () => {
-    const { agent, operator } = await createSidecar({
-      tools: { ...tools, ship: { action: "allow", after: ["read"] } },
-    });
-    const { verdict, retry, violations } = (await agent.post("/v1/admit", { tool: "ship" })).body;
-    expect(verdict).toBe("deny");
-    for (const client of [agent, operator])
-      expect((await client.post("/v1/check", { tool: "ship" })).body).toEqual({ verdict, retry, violations });
-  });
-
   test("keeps every digit in records and requests, and an approval covers those digits only", async () => {
     const { agent, operator } = await createSidecar({ tools });
     const send = async (order) => (await agent.post("/v1/admit", `{"tool":"write","args":{"order":${order}}}`)).body;
