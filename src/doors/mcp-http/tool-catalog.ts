@@ -1,5 +1,5 @@
 import { isJsonObject, type Json, type JsonObject } from "../../base/json/value.ts";
-import { envelopeOf } from "../mcp/protocol.ts";
+import { envelopeOf, nextCursorOf } from "../mcp/protocol.ts";
 import { resultIn } from "../mcp/server-message.ts";
 import type { MirroredArgument } from "./mirror.ts";
 
@@ -55,14 +55,14 @@ export class ToolCatalog {
 
   private async refresh(envelope: JsonObject): Promise<void> {
     const signal = AbortSignal.timeout(LIST_TIMEOUT);
-    let cursor: Json | undefined;
-    for (let page = 0; page < MAX_PAGES && !signal.aborted; page++) {
+    const asked = new Set<string | undefined>();
+    for (let cursor: string | undefined; !asked.has(cursor) && asked.size < MAX_PAGES && !signal.aborted; ) {
+      asked.add(cursor);
       const reply = await this.list({ ...envelope, cursor }, signal);
       if (signal.aborted) this.restUntil = performance.now() + REST;
       const result = reply && resultIn(reply);
       this.note(result);
-      cursor = result?.nextCursor;
-      if (typeof cursor !== "string") return;
+      cursor = nextCursorOf(result);
     }
   }
 }

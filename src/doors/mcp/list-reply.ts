@@ -1,9 +1,11 @@
 // A list of tools is what pins are about, so the proxy and the client must read the same one from a line.
+
 import { parseJson } from "../../base/json/parse.ts";
 import { childSpans, type Span } from "../../base/json/scan.ts";
 import { isJsonObject, type Json, type JsonObject } from "../../base/json/value.ts";
 import { writeJson } from "../../base/json/write.ts";
 import { foldName } from "../../base/text.ts";
+import { nextCursorOf } from "./protocol.ts";
 import { parseOrUndefined } from "./server-message.ts";
 
 const ENVELOPE = ["jsonrpc", "id", "result"];
@@ -55,9 +57,8 @@ export function plainReply(text: string): string | undefined {
 export function pageIn(text: string): Page | undefined {
   const reply = strictly(text);
   if (!isJsonObject(reply) || !isJsonObject(reply.result)) return undefined;
-  const { tools, nextCursor } = reply.result;
-  if (!Array.isArray(tools)) return undefined;
-  return { entries: tools, nextCursor: typeof nextCursor === "string" && nextCursor !== "" ? nextCursor : undefined };
+  const { tools } = reply.result;
+  return Array.isArray(tools) ? { entries: tools, nextCursor: nextCursorOf(reply.result) } : undefined;
 }
 
 export function strictly(text: string): Json | undefined {

@@ -5,7 +5,14 @@ import { isJsonObject, type JsonObject } from "../../base/json/value.ts";
 import { type ProcessTree, startTree } from "../process/tree.ts";
 import { LineSplitter, Overlong } from "./lines.ts";
 import { isTool, type ListedTool } from "./list-reply.ts";
-import { CAPABILITIES_KEY, CLIENT_KEY, METHOD_NOT_FOUND, MODERN_VERSION, VERSION_KEY } from "./protocol.ts";
+import {
+  CAPABILITIES_KEY,
+  CLIENT_KEY,
+  METHOD_NOT_FOUND,
+  MODERN_VERSION,
+  nextCursorOf,
+  VERSION_KEY,
+} from "./protocol.ts";
 import { parseOrUndefined } from "./server-message.ts";
 
 const HANDSHAKE_VERSION = "2025-11-25";
@@ -72,8 +79,8 @@ export class ServerSession {
       }
       for (const tool of result.tools.filter(isTool)) tools.set(tool.name, tool);
       if (tools.size > MAX_TOOLS) throw failure(`The server lists over ${MAX_TOOLS} tools, which is the limit.`);
-      const cursor = result.nextCursor;
-      if (typeof cursor !== "string" || cursor === "") return [...tools.values()];
+      const cursor = nextCursorOf(result);
+      if (cursor === undefined) return [...tools.values()];
       if (cursors.has(cursor)) throw failure("The server's list of tools goes round in a circle of pages.");
       cursors.add(cursor);
       params = { cursor };

@@ -26,6 +26,11 @@ export function claimedVersion(params: JsonObject): Json | undefined {
   return metaOf(params)[VERSION_KEY];
 }
 
+/** Some servers end their last page with an empty cursor, or a null one. */
+export function nextCursorOf(page: JsonObject | undefined): string | undefined {
+  return typeof page?.nextCursor === "string" && page.nextCursor !== "" ? page.nextCursor : undefined;
+}
+
 /** What a request of the proxy's own must repeat of a client's, so that a modern server takes it. */
 export function envelopeOf(params: JsonObject): JsonObject {
   if (claimedVersion(params) === undefined) return {};

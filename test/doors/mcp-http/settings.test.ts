@@ -7,7 +7,7 @@ import { Backlog } from "../../../src/doors/mcp-http/listen/backlog.ts";
 import { httpProxy } from "../../../src/doors/mcp-http/listen/proxy.ts";
 import { headersOf, mismatch } from "../../../src/doors/mcp-http/mirror.ts";
 import { readHeaders, readServerUrl } from "../../../src/doors/mcp-http/remote/target.ts";
-import { mirroredArguments } from "../../../src/doors/mcp-http/tool-catalog.ts";
+import { mirroredArguments, ToolCatalog } from "../../../src/doors/mcp-http/tool-catalog.ts";
 
 test("an address that others can reach needs both TLS and a token", () => {
   for (const given of [{}, { listenTokenFile: "token" }, { tlsCert: "cert", tlsKey: "key" }])
@@ -85,4 +85,18 @@ test("a backlog is bounded, and chatter does not push out a reply that was never
   backlog.add({ stream: 1, serial: 1, line }, false);
   for (let serial = 2; serial < 100; serial++) backlog.add({ stream: 0, serial, line }, true);
   expect([backlog.replay(0, 0).length, backlog.replay(1, 0).length]).toEqual([8, 1]);
+});
+
+test.each([
+  ["an empty cursor", "", [undefined]],
+  ["a null cursor", null, [undefined]],
+  ["a cursor that leads back to itself", "2", [undefined, "2"]],
+])("a list of tools ends at %s", async (_, nextCursor, expected) => {
+  const asked = [];
+  const catalog = new ToolCatalog(async ({ cursor }) => {
+    asked.push(cursor);
+    return Buffer.from(JSON.stringify({ id: 1, result: { tools: [{ name: "a" }], nextCursor } }));
+  });
+  await catalog.mirroredBy({ name: "a" });
+  expect(asked).toEqual(expected);
 });
