@@ -4,6 +4,8 @@ import { PieceMasker } from "../../gate/results.ts";
 export interface Masking {
   mask(value: unknown): unknown;
   unmasked: readonly string[] | undefined;
+  /** Set where a stream's texts are surely not separate messages. */
+  isOneText?: boolean;
 }
 
 /** A NUL among this many first bytes marks a binary stream, such as an archive, which a marker would ruin. */
@@ -26,7 +28,7 @@ class Values {
   push(value: unknown): unknown[] {
     if (this.pieces && typeof value === "string") {
       this.forms.push((text) => [text]);
-      return this.restore(this.pieces.push(value, true));
+      return this.restore(this.pieces.push(value, !this.masking.isOneText));
     }
     if (!this.pieces || !(value instanceof Uint8Array) || !this.isText(value)) {
       return [...this.flush(), this.masking.mask(value)];

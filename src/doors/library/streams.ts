@@ -1,4 +1,5 @@
 // Stands a masked stream in for each kind that a tool can return. Its source is read only when the stand-in is.
+import type { IncomingMessage } from "node:http";
 import { Duplex, Readable, type ReadableOptions } from "node:stream";
 import { types } from "node:util";
 import { type Masking, maskSteps } from "./steps.ts";
@@ -35,13 +36,20 @@ function maskIterable(source: AsyncIterable<unknown>, masking: Masking): object 
 }
 
 function maskReadable(source: Readable, masking: Masking): Readable {
-  const steps = maskSteps(source[Symbol.asyncIterator](), masking);
+  const steps = maskSteps(source[Symbol.asyncIterator](), { ...masking, isOneText: !source.readableObjectMode });
   const encoding = source.readableEncoding ?? undefined;
+  let isReading = false;
   const options: ReadableOptions = {
     objectMode: source.readableObjectMode,
     highWaterMark: source.readableHighWaterMark,
     encoding,
-    read: () => void steps.next().then(({ done, value }) => standIn.push(done ? null : value, encoding), fail),
+    read() {
+      isReading = true;
+      steps.next().then(({ done, value }) => {
+        isReading = false;
+        standIn.push(done ? null : value, encoding);
+      }, fail);
+    },
     destroy(error, done) {
       if (!standIn.readableEnded) source.destroy(error ?? undefined);
       done(error);
@@ -52,10 +60,27 @@ function maskReadable(source: Readable, masking: Masking): Readable {
   const fail = (error: unknown) => standIn.destroy(error as Error);
   // A failure that the tool listens for must not become an uncaught one.
   if (source.listenerCount("error") > 0) standIn.on("error", () => {});
-  source.on("error", (error) => fail(masking.mask(error)));
-  source.on("close", () => source.readableEnded || standIn.destroy());
+  // A read that is under way first gives what was held back, and the next one meets the failure.
+  source.on("error", (error) => isReading || fail(masking.mask(error)));
+  source.on("close", () => source.readableEnded || source.errored || standIn.destroy());
+  if ("rawHeaders" in source) withoutLength(source as IncomingMessage, standIn, masking);
   const isOwn = (key: PropertyKey) => typeof key === "string" && !key.startsWith("_") && !(key in Duplex.prototype);
   return lend(source, standIn, masking, isOwn);
+}
+
+/** A marker changes the body's length, and a client that was sent the old one would wait for ever. */
+function withoutLength(
+  { headers, headersDistinct, rawHeaders }: IncomingMessage,
+  standIn: Readable,
+  { mask }: Masking,
+) {
+  const isKept = (name = "") => name.toLowerCase() !== "content-length";
+  const kept = (all = {}) => mask(Object.fromEntries(Object.entries(all).filter(([name]) => isKept(name))));
+  Object.assign(standIn, {
+    headers: kept(headers),
+    headersDistinct: kept(headersDistinct),
+    rawHeaders: mask(rawHeaders.filter((_, index) => isKept(rawHeaders[index - (index % 2)]))),
+  });
 }
 
 function duplexOver(source: Duplex, reading: ReadableOptions): Duplex {

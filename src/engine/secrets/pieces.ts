@@ -15,6 +15,9 @@ const MAX_TOKEN = 8192;
 /** A shorter run without a prefix is taken for a word or a number. */
 const MIN_SUSPECT = 8;
 
+/** A piece this long may have been cut anywhere by a buffer. A shorter one ends where its writer chose. */
+const MAY_BE_CUT = 512;
+
 const RANDOM = "q7ZxK2vJ9wQ4mXz8Kj3Vb6Wq5Xk1Zr0PfG7hY2tB";
 /** Stands for the start of a private key that is longer than the context. */
 const KEY_SO_FAR = `Private-Lines: 1\n${RANDOM}`;
@@ -24,6 +27,7 @@ const TOKEN_BEFORE = new RegExp(String.raw`(?<=([\w+/.:~=$-]{0,${MAX_TOKEN}}))`,
 const OPEN_JWT = new RegExp(`${WORD_START}eyJ`);
 const LOGIN_BEFORE = new RegExp(String.raw`(?<=:\\?\/\\?\/[^\s/:"]{0,128}:(?!\d{1,5}$)([^\s/"']{1,${MAX_OPEN}}))`, "y");
 const PLAIN_WORD = /^[A-Z]?[a-z]{2,}(?![\w+/-])/;
+const SETTING = /^[A-Za-z_]\w*=[^=]/;
 
 let anchors: RegExp | undefined;
 
@@ -46,6 +50,7 @@ export class PieceMasker {
   /** The secrets that waiting pieces hold by themselves. */
   private own: Secret[] = [];
   private endsInOwnToken = false;
+  private mayBeCut = false;
   private readonly waiting: { end: number; masked: string }[] = [];
   private found: Secret[] = [];
 
@@ -59,10 +64,10 @@ export class PieceMasker {
    */
   push(piece: string, mayBeWhole: boolean): string[] {
     const own = mayBeWhole ? this.read(piece) : [];
-    // Many formats have no fixed length, and would swallow the start of the next message.
-    if (this.endsInOwnToken && (own[0]?.start === 0 || PLAIN_WORD.test(piece))) this.forget(this.text.length);
+    const earlier = mayBeWhole && this.startsAnew(piece, own) ? this.endMessage() : [];
     const last = own.at(-1);
     this.endsInOwnToken = last?.end === piece.length && last.detector !== "private-key";
+    this.mayBeCut = piece.length >= MAY_BE_CUT;
     const start = this.text.length;
     this.text += piece;
     this.waiting.push({ end: this.text.length, masked: "" });
@@ -70,12 +75,25 @@ export class PieceMasker {
     const joined = mayBeWhole && start === 0 ? [] : this.read(this.text);
     this.found = merge([...joined, ...this.own].map((secret) => ({ ...secret, blocks: true })));
     const isRecognised = this.found.at(-1)?.end === this.text.length;
-    return this.settle(isRecognised ? this.text.length : openingOf(this.text, !mayBeWhole));
+    const suspectsAny = !mayBeWhole && (this.mayBeCut || this.waiting.length > 1);
+    return [...earlier, ...this.settle(isRecognised ? this.text.length : openingOf(this.text, suspectsAny))];
   }
 
   /** Gives the pieces that still wait. */
   flush(): string[] {
     return this.settle(this.text.length);
+  }
+
+  /** Many formats have no fixed length, and like a setting with no value would swallow the next message or line. */
+  private startsAnew(piece: string, own: readonly Secret[]): boolean {
+    if (!this.endsInOwnToken) return this.text.endsWith("=") && SETTING.test(piece);
+    return !this.mayBeCut || own[0]?.start === 0 || PLAIN_WORD.test(piece) || SETTING.test(piece);
+  }
+
+  private endMessage(): string[] {
+    const waiting = this.flush();
+    this.forget(this.text.length);
+    return waiting;
   }
 
   private read(text: string): Secret[] {

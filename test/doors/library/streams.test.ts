@@ -173,6 +173,17 @@ describe("a Node stream", () => {
     expect(log.errored.message).toBe("gone");
   });
 
+  test("gives what it held back before it fails", async () => {
+    const source = new PassThrough();
+    const stream = await through(source);
+    const seen = [];
+    stream.on("data", (chunk) => seen.push(String(chunk)));
+    source.write("last ghp_ab");
+    await until(() => source.readableLength === 0);
+    source.destroy(new Error("gone"));
+    expect([(await once(stream, "error"))[0].message, seen]).toEqual(["gone", ["last ghp_ab"]]);
+  });
+
   test("can still be written to, and closes with its source", async () => {
     const echo = await through(new PassThrough());
     echo.write(HALVES[0]);
@@ -210,6 +221,8 @@ describe("a reply from a server", () => {
     expect([await reply.clone().json(), await reply.json()]).toEqual([{ log: MARKER }, { log: MARKER }]);
     const [message] = await once(get(url), "response");
     const stream = await through(message);
+    expect(stream.headers).toMatchObject({ "x-token": MARKER, "x-id": "7" });
+    expect(JSON.stringify([stream.headers, stream.headersDistinct, stream.rawHeaders])).not.toMatch(/content-length/i);
     expect([stream.statusCode, await text(stream)]).toEqual([404, JSON.stringify({ log: MARKER })]);
     expect((await through(new Response(null, { status: 204 }))).status).toBe(204);
   });

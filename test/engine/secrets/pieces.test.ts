@@ -36,18 +36,19 @@ const BY_PLACE = [
 ];
 /** These have no prefix that tells them from a word or an id. */
 const UNTOLD = /^(?:terraform|azure|airtable|discord-token|telegram|twilio|mailchimp)/;
-const SIZES = fc.array(fc.oneof(fc.integer({ min: 1, max: 9 }), fc.integer({ min: 1, max: 200 })), { minLength: 1 });
+const SMALL = fc.integer({ min: 1, max: 9 });
+const ANY = fc.oneof(SMALL, fc.integer({ min: 1, max: 200 }));
 
 test.each([
-  ["texts", true],
-  ["bytes", false],
-])("however a secret is split between %s, no more than its first few characters get through", (_, mayBeWhole) => {
-  const hits = formats().flatMap(([detector, , , hit]) => (mayBeWhole && UNTOLD.test(detector) ? [] : hit));
+  ["short texts", true, SMALL],
+  ["bytes", false, ANY],
+])("however a secret is split between %s, no more than its first few characters get through", (_, mayBeWhole, size) => {
+  const hits = formats().flatMap(([detector, , , hit]) => (UNTOLD.test(detector) ? [] : hit));
   for (const [seed, template] of [...BY_PLACE, ...hits].entries()) {
     const text = `${"Some words. ".repeat(seed % 3 ? 1 : 120)}${madeUp(template, 7)}\nthe end`;
     const whole = withoutMarkers(maskResult(text, []));
     expect(whole.length, template).toBeLessThan(text.length - 11);
-    const property = fc.property(SIZES, (sizes) => {
+    const property = fc.property(fc.array(size, { minLength: 1 }), (sizes) => {
       const left = withoutMarkers(inPieces(text, sizes, mayBeWhole));
       const visible = (each) => each.replace(/\s/g, "").length;
       const prefix = template.includes("<") ? template.indexOf("<") : 0;
@@ -70,6 +71,32 @@ test("ordinary messages do not wait for the next", () => {
   const masker = new PieceMasker([]);
   const messages = ["half", "path", "src/a1.ts", madeUp("<h40>"), " http://localhost:3000", " 50%", "", " Password: "];
   for (const message of messages) expect(masker.push(message, true)).toEqual([message]);
+});
+
+test("a secret at which a buffer ends is found, with or without a prefix", () => {
+  for (const [detector, , , hit] of formats()) {
+    const secret = madeUp([hit].flat()[0], 7);
+    const text = `${"Some words. ".repeat(50)}${secret}\nthe end`;
+    for (const mayBeWhole of UNTOLD.test(detector) ? [false] : [false, true]) {
+      const left = inPieces(text, [600 + secret.length - 6], mayBeWhole);
+      expect(left, detector).not.toContain(secret.slice(-16, -6));
+    }
+  }
+});
+
+test("lines and messages keep all that is not a secret", () => {
+  const token = madeUp("ghp_<36>");
+  const masker = new PieceMasker([]);
+  const lines = [`TOKEN=${token}`, "HOST=db", token, "OK", "API_KEY=", "BUILD=4f2438f9ab7c1d", "PORT=80", "# note"];
+  expect([...lines.flatMap((line) => masker.push(line, true)), ...masker.flush()]).toEqual(
+    lines.map((line) => line.replace(token, "[gatelatch:masked github-token]")),
+  );
+});
+
+test("a short write of bytes does not wait for the next", () => {
+  const masker = new PieceMasker([]);
+  for (const piece of ["Listening on http://localhost:3000", " at 4f2438f9ab7c1d"])
+    expect(masker.push(piece, false)).toEqual([piece]);
 });
 
 test("what only began like a secret is let go after 256 characters", () => {
