@@ -13,7 +13,7 @@ const OPAQUE = new Set(["nextCursor", "requestState", "taskId", "progressToken",
 const STRUCTURE = new Set(["result", "params", "task", "tasks", "_meta", "io.modelcontextprotocol/related-task"]);
 const MEDIA = /^(?:image|audio|video)(?:\/|$)/;
 const MAX_DEPTH = 16;
-/** A short `blob` may be a bare token, which also reads as base64. */
+/** A short `blob` or image may be a bare token, which also reads as base64. */
 const LONGEST_TOKEN = 256;
 /** Stands for what is spared. No line has a newline inside it. */
 const GAP = '"\n"';
@@ -85,7 +85,7 @@ class Survey {
       const isOpaque = depth === 0 ? key === "id" : isProtocol && OPAQUE.has(key);
       if (!this.source(member).startsWith('"')) {
         this.visit(member, depth + 1, isProtocol && (member.key === undefined || STRUCTURE.has(key)));
-      } else if (isOpaque || (isMedia && (key === "data" || key === "blob"))) this.spare(member);
+      } else if (isOpaque || (isMedia && (key === "data" || key === "blob") && !mayBeToken(member))) this.spare(member);
       else if (key === "blob") this.maskBlob(member);
     }
   }
@@ -127,6 +127,8 @@ class Survey {
     }
   }
 }
+
+const mayBeToken = ({ start, end }: Range) => end - start <= LONGEST_TOKEN;
 
 /** Nothing for bytes that are not text. Servers call most files `application/octet-stream`, so the type is no guide. */
 function encodingOf(bytes: Buffer): BufferEncoding | undefined {

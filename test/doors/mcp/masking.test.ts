@@ -51,7 +51,7 @@ describe("a secret is masked, and no other byte changes,", () => {
   });
 
   test("but not where the client must hand it back, nor in an image", () => {
-    const image = { type: "image", mimeType: "image/png", data: TOKEN };
+    const image = { type: "image", mimeType: "image/png", data: `${"A".repeat(256)}/${TOKEN}` };
     expectMasked([
       (s) => message("elicitation/create", { message: s, _meta: { progressToken: TOKEN } }, TOKEN),
       (s) => reply({ resources: [{ name: s }], nextCursor: TOKEN }),
@@ -60,6 +60,10 @@ describe("a secret is masked, and no other byte changes,", () => {
         reply({ resultType: "input_required", requestState: TOKEN, inputRequests: { a: { params: { message: s } } } }),
       (s) => reply({ content: [image, blob(base64(`\0 ${TOKEN}`)), text(s)] }),
     ]);
+  });
+
+  test("in data that calls itself an image, and is too short to be one", () => {
+    expectMasked([(s) => reply({ content: [], structuredContent: { type: "image", data: s } })]);
   });
 
   test("in lines that readers would disagree on", () => {
