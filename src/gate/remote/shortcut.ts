@@ -10,6 +10,7 @@ import { nonsense, readReply } from "./replies.ts";
 
 /** What the route takes. A larger call goes the long way. */
 const MAX_BODY = 1 << 20;
+const VERSION_NOT_SUPPORTED = 505;
 
 /** What a host gave its hook, and what the hook has made of it. */
 export interface HookEvent {
@@ -32,7 +33,7 @@ export async function takeShortcut(address: SidecarAddress, event: HookEvent): P
   try {
     const { status, text } = await postOnce(address, "/v1/hooks", body);
     // Whoever turned it away, the long way either gets through or meets the same refusal, and words it.
-    if (status >= 400 && status < 500) return undefined;
+    if ((status >= 400 && status < 500) || status === VERSION_NOT_SUPPORTED) return undefined;
     const answer = readReply(address, status, text);
     if (answer.declined === true) return undefined;
     const decision = decisionIn(answer);

@@ -174,6 +174,7 @@ describe.runIf(hasShortcut)("whatever else answers the shortcut", () => {
   test.each([
     ["a sidecar without the route", 404, '{"error":{"code":"not_found","message":"There is no such route."}}'],
     ["a proxy that takes no HTTP/1.0", 426, "Upgrade Required"],
+    ["another that says so its own way", 505, "HTTP Version Not Supported"],
   ])("%s is asked the long way", async (_, status, body) => {
     const { code, paths } = await hookAgainst((socket) => socket.end(reply(status, body)));
     expect([code, ...paths.slice(0, 2)]).toEqual([2, "/v1/hooks", "/v1/join"]);
