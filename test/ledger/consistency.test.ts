@@ -95,7 +95,7 @@ describe.each([false, true])("verify (pruned: %s) finds", (pruned) => {
     ["a pin filed elsewhere", `UPDATE rows SET key = key || '0' WHERE ${pinOf("send")}`, /pin of `send`/],
     ["a forgotten pin put back", "INSERT INTO rows SELECT * FROM gone", /No record gives the stored pin of `gone`/],
     ["a server made new", set("server", "$.complete", "json('false')"), /new tools pinned unread/],
-    ["a server removed", "DELETE FROM rows WHERE kind = 'server'", /new tools pinned unread/],
+    ["a server removed", "DELETE FROM rows WHERE kind = 'server'", /has lost its server.*new tools pinned unread/s],
     [
       "a definition reworded",
       "UPDATE rows SET body = replace(body, 'Version 2', 'Version 3') WHERE kind = 'definition'",

@@ -66,6 +66,8 @@ export class Pins implements RowCheck {
   async *mismatches(): AsyncGenerator<Mismatch> {
     for await (const { key, owner, row } of paced(this.image.entries("pin"))) {
       const { id, tool } = row;
+      if (!this.image.get("server", owner))
+        yield edited(undefined, `The stored pin of \`${tool}\` has lost its server`);
       const book = this.books.get(owner);
       const recorded = book?.tools.get(tool);
       const isInPlace = key === id && (isAltered(tool) ? id.startsWith(`${owner}/`) : id === pinId(owner, tool));
