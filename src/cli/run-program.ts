@@ -2,6 +2,7 @@ import { inspect } from "node:util";
 import { type Command, CommanderError } from "commander";
 import { GatelatchError } from "../base/errors.ts";
 import { visibleLines } from "./output.ts";
+import { addGuidance } from "./usage/guidance.ts";
 import { addProxy } from "./usage/proxy.ts";
 import { createRoot } from "./usage/root.ts";
 
@@ -29,6 +30,7 @@ async function programFor(command: string | undefined): Promise<Command> {
   if (command !== "proxy") return (await import("./program.ts")).createProgram();
   const program = createRoot();
   addProxy(program);
+  addGuidance(program);
   return program;
 }
 

@@ -2,6 +2,7 @@ import { GatelatchError } from "../../base/errors.ts";
 import { plural, visible } from "../../base/text.ts";
 import { maskText } from "../../engine/secrets/mask.ts";
 import type { RunStatus } from "../../gate/operator.ts";
+import type { OperatorActs } from "../../gate/remote/remote-operator.ts";
 import { lacksLedger, operate, sayNoLedger } from "../operate.ts";
 import { jsonLine, paint, print, printPaced, timeLeft, toolLabel } from "../output.ts";
 
@@ -86,11 +87,9 @@ export async function pause(
 export async function resume(run: string | undefined, { all }: { all?: boolean }): Promise<void> {
   assertOneTarget(run, all);
   if (run === undefined) {
-    await operate(
-      (operator) => operator.resumeAll(),
-      () => {},
-    );
-    return print("Lifted the pause on everything. A run that was paused by name stays paused.");
+    const lifted = "Lifted the pause on everything. A run that was paused by name stays paused.";
+    const resumed = (operator: OperatorActs) => operator.resumeAll().then(() => lifted);
+    return print(await operate(resumed, () => "Nothing is paused."));
   }
   const stillHeld = await operate((operator) => operator.resume(run));
   if (stillHeld)

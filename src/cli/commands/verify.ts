@@ -64,7 +64,7 @@ export async function verify(file: string | undefined, options: VerifyOptions): 
   if (signedBy)
     print(visible(`The checkpoint of ledger ${saved?.ledger} at ${saved?.at} is signed by key ${signedBy}.`));
   print(...faultLines(result));
-  if (verifier && !fault) print(`${ok ? "Intact" : "NOT intact"}: ${countsOf(result)}.`);
+  if (verifier && !fault && (ok || result.chains > 0)) print(`${ok ? "Intact" : "NOT intact"}: ${countsOf(result)}.`);
   if (ok && !saved) print("Only --checkpoint can show a cut tail or a chain rewritten whole.");
   if (ok && later > 0) print(`The checkpoint cannot vouch for the ${plural(later, "record")} beyond its heads.`);
   if (ok && !key && saved?.signature) print("The checkpoint's signature was not checked. Give --key for that.");
