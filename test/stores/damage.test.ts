@@ -106,7 +106,7 @@ test("another program's database is not taken for a ledger", async () => {
 
 test("a damaged byte in the schema gives a message, not a crash", async () => {
   const site = createSite();
-  await site.ok("status");
+  await site.ok("pause", "--all");
   // The log has a copy of the first page.
   fs.truncateSync(file(site.state, "-wal"));
   const bytes = fs.readFileSync(file(site.state));
