@@ -6,7 +6,8 @@ import { gateIn } from "./support/library.ts";
 import { GATELATCH, inScratchFolder, median, ratio } from "./support/measure.ts";
 import { type Call, fullSettings, policyText, WORKLOADS } from "./support/workloads.ts";
 
-const ROUNDS = 7;
+/** The first half are not counted, since the CPU time of a process includes that of optimising its code. */
+const ROUNDS = 30;
 const ITEMS = 100;
 const ENTRIES = 1000;
 
@@ -17,7 +18,8 @@ type Measure = () => Promise<number>;
 async function compare(work: string, usual: Measure, tenfold: Measure): Promise<object> {
   const rounds: [number, number][] = [];
   while (rounds.length < ROUNDS) rounds.push([await usual(), await tenfold()]);
-  const [before, after] = [median(rounds.map(([each]) => each)), median(rounds.map(([, each]) => each))];
+  const later = rounds.slice(ROUNDS / 2);
+  const [before, after] = [median(later.map(([each]) => each)), median(later.map(([, each]) => each))];
   return { work, "CPU µs": Math.round(before), "at ten times": Math.round(after), "×": ratio(after, before) };
 }
 
