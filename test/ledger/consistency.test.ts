@@ -43,6 +43,8 @@ async function history(pruned) {
   await operator.issueCredential({ role: "workload", run: "main", label: "live" });
   gate.report(await gate.admit({ tool: "pay", args: { amount: 20.5 } }), "input_required", "state");
   await gate.admit({ tool: "pay", args: { amount: 20.5 } }, { continuation: "state" });
+  // Its timer would add a record at any moment.
+  await world.keeper.outcomes.flush();
   pass(HOUR);
   await send("pay", { amount: 300 });
   await gate.sight("post", [tool("send"), tool("read"), tool("list"), tool("gone")], true);
