@@ -4,7 +4,7 @@ import type { Image } from "../image.ts";
 import { paced } from "../paced.ts";
 import type { ActContent } from "../record.ts";
 import { iso } from "../record.ts";
-import type { Mismatch, Noted, RowCheck } from "./check.ts";
+import { type Mismatch, type Noted, type RowCheck, unfounded } from "./check.ts";
 
 /** A row that lets something through. The last record about it must be the one that gave it. */
 interface Claim {
@@ -92,8 +92,7 @@ export class Authorities implements RowCheck {
       for (const { what, chain, at, isInPlace, isGivenBy, last } of claims) {
         const mayBePruned = at < horizon && this.image.get("anchor", chain) !== undefined;
         if (isInPlace && (last ? isGivenBy(last) : mayBePruned)) continue;
-        const problem = last ? "This record does not bear out" : "No record gives";
-        yield { chain, seq: last?.seq, message: `${problem} the stored ${what}: it was edited.` };
+        yield unfounded(what, last, chain);
       }
     }
   }

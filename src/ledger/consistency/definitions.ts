@@ -1,8 +1,8 @@
-import { GATE, sha256 } from "../chain.ts";
+import { sha256 } from "../chain.ts";
 import type { Image } from "../image.ts";
 import { paced } from "../paced.ts";
 import { definitionKey, digestsOf } from "../pins.ts";
-import type { Mismatch, Noted, RowCheck } from "./check.ts";
+import { type Mismatch, type Noted, type RowCheck, unfounded } from "./check.ts";
 
 /** A definition that a pin refers to. */
 interface Kept {
@@ -47,12 +47,9 @@ export class Definitions implements RowCheck {
 
   async *mismatches(): AsyncGenerator<Mismatch> {
     for await (const { server, tool, key, isOffered, last } of paced(this.kept.values())) {
-      const what = `the stored definition of \`${tool}\`: it was edited.`;
-      if (last?.text !== undefined && last.text !== sha256(this.image.get("definition", key) ?? "")) {
-        yield { chain: last.chain, seq: last.seq, message: `This record does not bear out ${what}` };
-      } else if (!last && isOffered && !this.image.isPruned && !this.vague.has(server)) {
-        yield { chain: GATE, message: `No record gives ${what}` };
-      }
+      const isAltered = last?.text !== undefined && last.text !== sha256(this.image.get("definition", key) ?? "");
+      const isMadeUp = !last && isOffered && !this.image.isPruned && !this.vague.has(server);
+      if (isAltered || isMadeUp) yield unfounded(`definition of \`${tool}\``, last);
     }
   }
 }

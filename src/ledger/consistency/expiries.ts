@@ -1,7 +1,7 @@
 import type { Image } from "../image.ts";
 import { paced } from "../paced.ts";
 import { iso } from "../record.ts";
-import type { Mismatch, Noted, RowCheck } from "./check.ts";
+import { type Mismatch, type Noted, type RowCheck, unfounded } from "./check.ts";
 
 /** Finds a request that ends at another time than was recorded when it was opened or rejected. */
 export class Expiries implements RowCheck {
@@ -29,8 +29,7 @@ export class Expiries implements RowCheck {
   async *mismatches(): AsyncGenerator<Mismatch> {
     for await (const { id, until, last } of paced(this.requests.values())) {
       if (last?.until === undefined || last.until === until) continue;
-      const message = `This record does not bear out the stored expiry of request \`${id}\`: it was edited.`;
-      yield { chain: last.chain, seq: last.seq, message };
+      yield unfounded(`expiry of request \`${id}\``, last);
     }
   }
 }

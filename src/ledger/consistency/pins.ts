@@ -3,7 +3,7 @@ import type { Image } from "../image.ts";
 import { paced } from "../paced.ts";
 import { pinId } from "../pins.ts";
 import type { Pin } from "../tables.ts";
-import type { Mismatch, Noted, RowCheck } from "./check.ts";
+import { edited, type Mismatch, type Noted, type RowCheck, unfounded } from "./check.ts";
 
 /** A tool's pin, as the records leave it. */
 interface Recorded {
@@ -21,12 +21,6 @@ interface Book {
   /** A record that shows a whole list to have been seen. */
   completed?: Noted;
 }
-
-const edited = (at: Noted | undefined, problem: string): Mismatch => ({
-  chain: at?.chain ?? GATE,
-  seq: at?.seq,
-  message: `${problem}: it was edited.`,
-});
 
 /** A name that was masked or cut no longer gives its pin's id, and several tools may share it. */
 const isAltered = (tool: string) => tool.includes("[gatelatch:");
@@ -67,15 +61,14 @@ export class Pins implements RowCheck {
     for await (const { key, owner, row } of paced(this.image.entries("pin"))) {
       const { id, tool } = row;
       if (!this.image.get("server", owner))
-        yield edited(undefined, `The stored pin of \`${tool}\` has lost its server`);
+        yield edited({ chain: GATE }, `The stored pin of \`${tool}\` has lost its server`);
       const book = this.books.get(owner);
       const recorded = book?.tools.get(tool);
       const isInPlace = key === id && (isAltered(tool) ? id.startsWith(`${owner}/`) : id === pinId(owner, tool));
       const isShared = isAltered(tool) && this.counts.get(`${owner} ${tool}`) !== 1;
       const mayBePruned = this.image.isPruned && !book?.wasForgotten && !book?.tools.has(tool);
       if (isInPlace && (recorded ? isShared || bearsOut(recorded, row) : mayBePruned)) continue;
-      const problem = recorded ? "This record does not bear out" : "No record gives";
-      yield edited(recorded?.last, `${problem} the stored pin of \`${tool}\``);
+      yield unfounded(`pin of \`${tool}\``, recorded?.last);
     }
     for await (const [server, { tools, completed }] of paced(this.books)) {
       if (completed && !this.image.get("server", server)?.complete) {

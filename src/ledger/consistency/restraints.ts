@@ -2,7 +2,7 @@ import type { Image } from "../image.ts";
 import { paced } from "../paced.ts";
 import type { ActContent } from "../record.ts";
 import type { GateRow, Run } from "../tables.ts";
-import type { Mismatch, Noted, RowCheck } from "./check.ts";
+import { edited, type Mismatch, type Noted, type RowCheck } from "./check.ts";
 
 const IMPOSING = new Set(["start", "end", "kill", "pause"]);
 
@@ -45,10 +45,10 @@ export class Restraints implements RowCheck {
     for await (const [chain, row] of paced(this.rows)) {
       for (const act of this.imposed.get(chain)?.values() ?? []) {
         if (this.honours(row, act)) continue;
-        yield { chain, seq: act.seq, message: `The stored state no longer holds this \`${act.kind}\`: it was edited.` };
+        yield edited({ chain, seq: act.seq }, `The stored state no longer holds this \`${act.kind}\``);
       }
       if ("name" in row && this.image.get("name", row.name) !== this.newest.get(row.name)) {
-        yield { chain, message: "The run's name no longer leads to its newest run: it was edited." };
+        yield edited({ chain }, "The run's name no longer leads to its newest run");
       }
     }
   }

@@ -6,7 +6,7 @@ import { GATE } from "../chain.ts";
 import type { Image } from "../image.ts";
 import { paced } from "../paced.ts";
 import type { Spending } from "../tables.ts";
-import type { Mismatch, Noted, RowCheck } from "./check.ts";
+import { edited, type Mismatch, type Noted, type RowCheck } from "./check.ts";
 
 // A record names the budget that it spent from, and not the period or the run, which a policy's edit can change. So a
 // spend is held against every stored total that could have taken it. Nearly always there is one.
@@ -99,13 +99,13 @@ export class Spends implements RowCheck {
   }
 
   async *mismatches(): AsyncGenerator<Mismatch> {
-    const edited = (budget: string, how: string) => `The stored total of budget \`${budget}\` ${how}: it was edited.`;
-    const short = ({ chain, budget }: Total) => ({ chain, message: edited(budget, "is less than the records spent") });
-    for (const [budget, { chain, seq }] of this.lost) yield { chain, seq, message: edited(budget, "lacks this spend") };
+    const totalOf = (budget: string) => `The stored total of budget \`${budget}\``;
+    const short = ({ chain, budget }: Total) => edited({ chain }, `${totalOf(budget)} is less than the records spent`);
+    for (const [budget, record] of this.lost) yield edited(record, `${totalOf(budget)} lacks this spend`);
     for await (const total of paced(this.totals.values())) {
       if (total.spare() === undefined) yield short(total);
       else if (!this.image.isPruned && !total.isShared && compareDecimals(total.held, total.taken) > 0) {
-        yield { chain: total.chain, message: edited(total.budget, "is more than the records spent") };
+        yield edited({ chain: total.chain }, `${totalOf(total.budget)} is more than the records spent`);
       }
     }
     for await (const { totals, due } of paced(this.pools.values())) {
