@@ -15,9 +15,12 @@ const appendStatements = new Map<number, string>();
  * the first chain NULL, and another process's record has taken the first position.
  */
 function appendStatement(count: number): string {
-  const first = "INSERT INTO records VALUES (?1, (SELECT ?3 FROM revision WHERE number = ?2), ?, ?, ?)";
-  const statement = appendStatements.get(count) ?? first + ", (NULL, ?, ?, ?, ?)".repeat(count - 1);
-  appendStatements.set(count, statement);
+  let statement = appendStatements.get(count);
+  if (statement === undefined) {
+    const first = "INSERT INTO records VALUES (?1, (SELECT ?3 FROM revision WHERE number = ?2), ?, ?, ?)";
+    statement = first + ", (NULL, ?, ?, ?, ?)".repeat(count - 1);
+    appendStatements.set(count, statement);
+  }
   return statement;
 }
 
